@@ -1,0 +1,67 @@
+#include "base/io.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+bool tx_read_at(int fd, void *data, size_t size, uint64_t offset, struct tx_error *err)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pread(fd, (char *)data + done, size - done, (off_t)(offset + done));
+        if (count == 0)
+            return tx_fail(err, "truncated: the file ends before its data does");
+        if (count < 0 && errno != EINTR)
+            return tx_fail(err, "cannot read: %s", strerror(errno));
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return true;
+}
+
+bool tx_write_at(int fd, const void *data, size_t size, uint64_t offset, struct tx_error *err)
+{
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pwrite(fd, (const char *)data + done, size - done, (off_t)(offset + done));
+        if (count < 0 && errno != EINTR)
+            return tx_fail(err, "cannot write: %s", strerror(errno));
+        done += count > 0 ? (size_t)count : 0;
+    }
+    return true;
+}
+
+bool tx_copy_stream(int from, int to, struct tx_error *err)
+{
+    char block[1 << 16];
+    for (;;) {
+        ssize_t size = read(from, block, sizeof block);
+        if (size == 0)
+            return true;
+        if (size < 0 && errno != EINTR)
+            return tx_fail(err, "cannot read: %s", strerror(errno));
+        for (ssize_t done = 0; done < size;) {
+            ssize_t count = write(to, block + done, (size_t)(size - done));
+            if (count < 0 && errno != EINTR)
+                return tx_fail(err, "cannot write: %s", strerror(errno));
+            done += count > 0 ? count : 0;
+        }
+    }
+}
+
+bool tx_open_unlinked(const char *folder, int *fd, struct tx_error *err)
+{
+    if (!folder)
+        folder = getenv("TMPDIR");
+    if (!folder || !*folder)
+        folder = P_tmpdir;
+
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/.texel-XXXXXX", folder);
+    *fd = mkostemp(path, O_CLOEXEC);
+    if (*fd < 0)
+        return tx_fail(err, "cannot make a temporary file in %s: %s; choose a folder with --temp",
+                       folder, strerror(errno));
+    unlink(path);
+    return true;
+}

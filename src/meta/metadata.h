@@ -1,0 +1,55 @@
+/* What a page carries beside its samples, and how that follows a change to them. Every function
+ * takes NULL for "no metadata". */
+#pragma once
+
+#include "base/image.h"
+
+#include <jansson.h>
+
+struct tx_metadata;
+
+/* What was done to a page. */
+struct tx_change {
+    const struct tx_image *from, *to; /* to->metadata is not read */
+    const char *path;                 /* the input, for notices */
+
+    /* Stored source texels to output texels, turning upright included; rows first, the last row
+     * 0 0 1 unless it is a perspective. Texel i covers [i, i+1). */
+    double matrix[9];
+    bool has_matrix; /* false after a coordinate map */
+
+    bool samples_changed; /* anything but an exact copy of all the samples */
+    bool values_changed;  /* the numbers were rescaled, so value calibrations no longer hold */
+    bool colours_changed; /* they no longer mean what a profile or gamma says */
+    const int *channels;  /* for each output band its source band; NULL if those were not picked */
+    bool strip;           /* --strip */
+
+    /* The output file has `page_count` pages, of which this is number `page`. They are the
+     * source's from `first_page` on, or their projections, or, if `stacked`, other files'. */
+    int page, page_count, first_page, source_page_count;
+    bool projected, stacked;
+};
+
+/* The metadata of the output; the caller frees it. What cannot stay true goes, with a notice. */
+bool tx_metadata_follow(const struct tx_change *change, struct tx_metadata **result,
+                        struct tx_error *err);
+void tx_metadata_free(struct tx_metadata *metadata);
+
+/* Texels to the inch along the stored x and y. False if the page states no physical resolution. */
+bool tx_metadata_dpi(const struct tx_metadata *metadata, double dpi[2]);
+
+bool tx_metadata_is_georeferenced(const struct tx_metadata *metadata);
+
+/* Ground metres covered by the step (dx, dy) from the point (x, y), all in stored texels. Fails,
+ * naming --spacing, if the georeferencing does not tell. */
+bool tx_metadata_ground_metres(const struct tx_metadata *metadata, double x, double y, double dx,
+                               double dy, double *metres, struct tx_error *err);
+
+/* Metres in one unit of a georeferenced height: 1 unless the file says otherwise. */
+double tx_metadata_height_unit(const struct tx_metadata *metadata);
+
+/* Where a stack names its axes: how many Z planes it has, and how many pages apart they lie. */
+bool tx_metadata_z_axis(const struct tx_metadata *metadata, int *count, int *stride);
+
+/* Adds a member to `object` for each thing that `texel info` should tell. */
+void tx_metadata_describe(const struct tx_metadata *metadata, json_t *object);
