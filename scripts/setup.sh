@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# Set-up for a fresh Debian or Ubuntu machine. Sourced from the root of the repository.
+
+say() {
+    printf '\n== %s\n' "$*" >&2
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+update_package_lists() {
+    [[ -v package_lists_are_fresh ]] || as_root apt-get update -qq
+    package_lists_are_fresh=1
+}
+
+# Installs those of the named packages that are missing.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "No apt here, so these must be installed already: $*" >&2
+        return
+    fi
+    local package missing=()
+    for package; do
+        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    say "Installing ${missing[*]}"
+    update_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+install_build_packages() {
+    install_packages build-essential cmake pkg-config libpng-dev libtiff-dev libisal-dev \
+        libdeflate-dev liblcms2-dev libexpat1-dev libjansson-dev zlib1g-dev
+}
+
+# Sets clang_format and clang_tidy. Their verdicts change between versions, so version 14 is used
+# wherever the distribution has it.
+install_clang_tools() {
+    local version=-14
+    if ! command -v clang-tidy-14 >/dev/null; then
+        command -v apt-get >/dev/null && update_package_lists
+        [[ $(apt-cache search --names-only '^clang-tidy-14$' 2>/dev/null) ]] || version=
+    fi
+    clang_format=clang-format$version
+    clang_tidy=clang-tidy$version
+    install_packages "$clang_format" "$clang_tidy"
+}
+
+# Puts the pinned Python packages in build/venv, and that on the PATH.
+install_python_packages() {
+    local venv=$PWD/build/venv
+    if ! cmp -s tests/requirements.txt "$venv/requirements.txt"; then
+        install_packages python3 python3-venv ca-certificates
+        say "Installing Python packages in build/venv"
+        python3 -m venv --clear "$venv"
+        "$venv/bin/pip" install -q --disable-pip-version-check -r tests/requirements.txt
+        cp tests/requirements.txt "$venv"
+    fi
+    PATH=$venv/bin:$PATH
+}
+
+# build FOLDER [CMAKE_OPTION]...
+build() {
+    cmake -S . -B "$1" "${@:2}"
+    cmake --build "$1" --parallel "$(nproc)"
+}
