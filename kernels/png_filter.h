@@ -1,0 +1,42 @@
+/* PNG's row filters. Each predicts a byte from those one texel to the left, above, and both. */
+#pragma once
+
+#include "kernels/target.h"
+
+enum tx_png_filter { TX_PNG_NONE, TX_PNG_SUB, TX_PNG_UP, TX_PNG_AVERAGE, TX_PNG_PAETH };
+enum { TX_PNG_FILTER_COUNT = TX_PNG_PAETH + 1 };
+
+TX_KERNEL uint8_t tx_excess(uint8_t a, uint8_t b)
+{
+    return (uint8_t)(TX_MAX(a, b) - b);
+}
+
+/* Paeth takes whichever neighbour is nearest to left + above - corner. That is the corner if it
+ * lies in the middle third between the other two, and else the one farther from it. Put so, no
+ * value needs more than a byte. */
+TX_KERNEL uint8_t tx_paeth(uint8_t left, uint8_t above, uint8_t corner)
+{
+    uint8_t low = TX_MIN(left, above);
+    uint8_t high = TX_MAX(left, above);
+    uint8_t rise = tx_excess(high, corner);
+    uint8_t fall = tx_excess(corner, low);
+    uint8_t unless_high = rise <= tx_excess(fall, rise) ? low : corner;
+    return fall <= tx_excess(rise, fall) ? high : unless_high;
+}
+
+TX_KERNEL uint8_t tx_png_predict(enum tx_png_filter filter, uint8_t left, uint8_t above,
+                                 uint8_t corner)
+{
+    switch (filter) {
+    case TX_PNG_NONE:
+        return 0;
+    case TX_PNG_SUB:
+        return left;
+    case TX_PNG_UP:
+        return above;
+    case TX_PNG_AVERAGE:
+        return (uint8_t)((left + above) >> 1);
+    default:
+        return tx_paeth(left, above, corner);
+    }
+}

@@ -1,0 +1,48 @@
+#include "format/format.h"
+
+#include "format/png_format.h"
+#include "format/raw.h"
+
+#include <errno.h>
+#include <strings.h>
+#include <unistd.h>
+
+const struct tx_format tx_formats[TX_FORMAT_COUNT] = {
+    [TX_FORMAT_PNG] = {"png", {"png"}, tx_png_recognise, tx_png_open_reader, tx_png_open_writer},
+    [TX_FORMAT_TIFF] = {"tiff", {"tif", "tiff", "btf"}, NULL, NULL, NULL},
+    [TX_FORMAT_NPY] = {"npy", {"npy"}, tx_npy_recognise, tx_npy_open_reader, tx_npy_open_writer},
+    [TX_FORMAT_RAW] = {"raw", {"raw", "bin"}, NULL, tx_raw_open_reader, tx_raw_open_writer},
+};
+
+const struct tx_format *tx_format_of_name(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    for (int i = 0; dot && i < TX_FORMAT_COUNT; i++)
+        for (const char *const *extension = tx_formats[i].extensions; *extension; extension++)
+            if (strcasecmp(dot + 1, *extension) == 0)
+                return &tx_formats[i];
+    return NULL;
+}
+
+const struct tx_format *tx_format_of_content(int fd)
+{
+    uint8_t head[16];
+    ssize_t size = TEMP_FAILURE_RETRY(pread(fd, head, sizeof head, 0));
+    for (int i = 0; size > 0 && i < TX_FORMAT_COUNT; i++)
+        if (tx_formats[i].recognise && tx_formats[i].recognise(head, (size_t)size))
+            return &tx_formats[i];
+    return NULL;
+}
+
+bool tx_reader_open(const struct tx_input *input, const struct tx_read_options *options,
+                    struct tx_reader **reader, struct tx_error *err)
+{
+    if (input->size == 0)
+        return tx_fail(err, "the file is empty");
+    const struct tx_format *format = tx_format_of_content(input->fd);
+    if (!format && options->raw.width)
+        format = &tx_formats[TX_FORMAT_RAW];
+    if (!format)
+        return tx_fail(err, "not a PNG, TIFF or .npy file; describe a memory dump with --raw");
+    return format->open_reader(input, options, reader, err);
+}

@@ -1,0 +1,216 @@
+#include "codec/inflate.h"
+#include "codec/predictor.h"
+#include "codec/unfilter.h"
+#include "format/png_file.h"
+#include "kernels/png_filter.h"
+
+#include <stdlib.h>
+
+/* Rows are inflated and unfiltered about this many bytes at a time, which stay in the cache. */
+enum { STEP_SIZE = 32 << 10 };
+
+struct png_page {
+    struct tx_page page;
+    const struct tx_png_file *file;
+    bool started;
+
+    struct tx_png_data data;
+    struct tx_inflater *inflater;
+    int step_rows;
+    struct tx_buffer filtered;
+    struct tx_buffer above;
+    struct tx_buffer stored; /* a step's rows before conversion; all rows if interlaced */
+};
+
+TX_KERNEL void unpack_bits(uint8_t *restrict dst, const uint8_t *restrict src, int width,
+                           unsigned scale, int depth)
+{
+    const int per_byte = 8 / depth;
+    const unsigned highest = (1U << depth) - 1;
+    int whole = width / per_byte;
+    for (int i = 0; i < whole; i++)
+        for (int k = 0; k < per_byte; k++)
+            dst[i * per_byte + k] = (uint8_t)((src[i] >> (8 - depth * (k + 1)) & highest) * scale);
+    for (int k = 0; k < width % per_byte; k++)
+        dst[whole * per_byte + k] =
+            (uint8_t)((src[whole] >> (8 - depth * (k + 1)) & highest) * scale);
+}
+
+static void unpack(const struct tx_png_file *file, uint8_t *dst, const uint8_t *src)
+{
+    int width = file->image.width;
+    unsigned scale = file->palette ? 1 : UINT8_MAX / ((1U << file->depth) - 1);
+    if (file->depth == 1)
+        unpack_bits(dst, src, width, scale, 1);
+    else if (file->depth == 2)
+        unpack_bits(dst, src, width, scale, 2);
+    else
+        unpack_bits(dst, src, width, scale, 4);
+}
+
+/* Spreads a row in place, from its end, to make room for alpha. */
+TX_KERNEL void spread(uint8_t *row, int width, const uint16_t *key, int channels, size_t sample)
+{
+    size_t colour_size = channels * sample;
+    uint8_t key_bytes[6];
+    for (int c = 0; c < channels; c++)
+        memcpy(key_bytes + c * sample, &key[c], sample);
+    for (int x = width - 1; x >= 0; x--) {
+        uint8_t texel[8];
+        memcpy(texel, row + x * colour_size, colour_size);
+        memset(texel + colour_size, memcmp(texel, key_bytes, colour_size) ? 0xff : 0, sample);
+        memcpy(row + x * (colour_size + sample), texel, colour_size + sample);
+    }
+}
+
+static void key_to_alpha(const struct tx_png_file *file, uint8_t *row)
+{
+    int width = file->image.width;
+    if (file->depth == 16)
+        spread(row, width, file->key, file->channels, 2);
+    else if (file->channels == 1)
+        spread(row, width, file->key, 1, 1);
+    else
+        spread(row, width, file->key, 3, 1);
+}
+
+static bool check_indices(const struct tx_png_file *file, const uint8_t *row, struct tx_error *err)
+{
+    if (file->palette->size >= 1 << file->depth)
+        return true;
+    uint8_t highest = 0;
+    for (int x = 0; x < file->image.width; x++)
+        highest = TX_MAX(highest, row[x]);
+    if (highest >= file->palette->size)
+        return tx_fail(err, "corrupt: it uses index %d, but its palette has only %d colours",
+                       highest, file->palette->size);
+    return true;
+}
+
+/* Stored rows to samples. At 8 bits and more `dst` may be `src`. */
+static bool convert(const struct tx_png_file *file, uint8_t *dst, size_t dst_pitch,
+                    const uint8_t *src, size_t src_pitch, int rows, struct tx_error *err)
+{
+    for (int y = 0; y < rows; y++, dst += dst_pitch, src += src_pitch) {
+        if (file->depth < 8)
+            unpack(file, dst, src);
+        else if (file->depth == 16)
+            TX_ISA_PICK(tx_predictor)->swap_bytes(dst, src, file->row_size, 2);
+        else if (dst != src)
+            memcpy(dst, src, file->row_size);
+        if (file->has_key)
+            key_to_alpha(file, dst);
+        if (file->palette && !check_indices(file, dst, err))
+            return false;
+    }
+    return true;
+}
+
+static bool check_memory(const struct tx_png_file *file, size_t need, const char *what,
+                         struct tx_error *err)
+{
+    if (need > file->memory)
+        return tx_fail(err, "decoding %s needs %zu MB; raise --memory", what, need / 1000000 + 1);
+    return true;
+}
+
+static bool read_interlaced(struct tx_page *page, struct tx_rect rect, uint8_t *dst, size_t pitch,
+                            struct tx_error *err)
+{
+    struct png_page *self = (struct png_page *)page;
+    const struct tx_png_file *file = self->file;
+    size_t size = file->row_size * file->image.height;
+    self->started = self->started || (check_memory(file, size, "this interlaced PNG", err) &&
+                                      tx_buffer_reserve(&self->stored, size, err) &&
+                                      tx_png_deinterlace(file, self->stored.data, err));
+    return self->started && convert(file, dst, pitch, self->stored.data + rect.y * file->row_size,
+                                    file->row_size, rect.height, err);
+}
+
+static bool start(struct png_page *self, struct tx_error *err)
+{
+    const struct tx_png_file *file = self->file;
+    size_t stride = file->row_size + 1;
+    size_t rows = (size_t)tx_round_up(tx_divide_up(STEP_SIZE, (int64_t)stride), TX_UNFILTER_ROWS);
+    size_t copies = file->depth < 8 ? 2 : 1;
+    if (!check_memory(file, (copies + 1) * stride, "one row", err))
+        return false;
+    self->step_rows = (int)TX_MIN(rows, (file->memory / stride - 1) / copies);
+    size_t size = TX_MIN(self->step_rows, file->image.height) * stride;
+    if (!tx_buffer_reserve(&self->filtered, size, err) ||
+        !tx_buffer_reserve(&self->above, stride, err) ||
+        (file->depth < 8 && !tx_buffer_reserve(&self->stored, size, err)))
+        return false;
+    memset(self->above.data, 0, stride);
+    return tx_png_data_start(&self->data, file->input->fd, &file->map, err) &&
+           tx_inflater_open(tx_png_data_read, &self->data, &self->inflater, err);
+}
+
+static bool read_step(struct png_page *self, uint8_t *dst, size_t pitch, int count,
+                      struct tx_error *err)
+{
+    const struct tx_png_file *file = self->file;
+    size_t stride = file->row_size + 1;
+    if (!tx_inflater_read(self->inflater, self->filtered.data, count * stride, err))
+        return false;
+    for (int y = 0; y < count; y++)
+        if (self->filtered.data[y * stride] >= TX_PNG_FILTER_COUNT)
+            return tx_fail(err, "corrupt: a row has an unknown filter");
+
+    struct tx_filtered_rows rows = {
+        .data = self->filtered.data,
+        .above = self->above.data,
+        .row_size = file->row_size,
+        .texel_size = (file->channels * file->depth + 7) / 8,
+        .count = count,
+    };
+    uint8_t *stored = file->depth < 8 ? self->stored.data : dst;
+    size_t stored_pitch = file->depth < 8 ? file->row_size : pitch;
+    TX_ISA_PICK(tx_unfilter)->undo(&rows, stored, stored_pitch);
+    memcpy(self->above.data, stored + (count - 1) * stored_pitch, file->row_size);
+    return convert(file, dst, pitch, stored, stored_pitch, count, err);
+}
+
+static bool read_rows(struct tx_page *page, struct tx_rect rect, uint8_t *dst, size_t pitch,
+                      struct tx_error *err)
+{
+    struct png_page *self = (struct png_page *)page;
+    self->started = self->started || start(self, err);
+    if (!self->started)
+        return false;
+    for (int y = 0; y < rect.height; y += self->step_rows)
+        if (!read_step(self, dst + y * pitch, pitch, TX_MIN(self->step_rows, rect.height - y), err))
+            return false;
+    if (rect.y + rect.height < page->image.height)
+        return true;
+    return tx_inflater_finish(self->inflater, err) && tx_png_data_finish(&self->data, err);
+}
+
+static void close_page(struct tx_page *page)
+{
+    struct png_page *self = (struct png_page *)page;
+    tx_inflater_close(self->inflater);
+    tx_buffer_free(&self->filtered);
+    tx_buffer_free(&self->above);
+    tx_buffer_free(&self->stored);
+    free(self);
+}
+
+bool tx_png_open_page(struct tx_reader *reader, int index, struct tx_page **page,
+                      struct tx_error *err)
+{
+    (void)index;
+    struct png_page *self = calloc(1, sizeof *self);
+    if (!self)
+        return tx_fail_memory(err);
+    self->file = (const struct tx_png_file *)reader;
+    self->page = (struct tx_page){
+        .image = self->file->image,
+        .access = TX_ACCESS_SEQUENTIAL,
+        .read = self->file->interlaced ? read_interlaced : read_rows,
+        .close = close_page,
+        .encoding = self->file->interlaced ? "deflate, interlaced" : "deflate",
+    };
+    *page = &self->page;
+    return true;
+}
