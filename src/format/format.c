@@ -2,6 +2,7 @@
 
 #include "format/png_format.h"
 #include "format/raw.h"
+#include "format/tiff.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -9,7 +10,11 @@
 
 const struct tx_format tx_formats[TX_FORMAT_COUNT] = {
     [TX_FORMAT_PNG] = {"png", {"png"}, tx_png_recognise, tx_png_open_reader, tx_png_open_writer},
-    [TX_FORMAT_TIFF] = {"tiff", {"tif", "tiff", "btf"}, NULL, NULL, NULL},
+    [TX_FORMAT_TIFF] = {"tiff",
+                        {"tif", "tiff", "btf"},
+                        tx_tiff_recognise,
+                        tx_tiff_open_reader,
+                        tx_tiff_open_writer},
     [TX_FORMAT_NPY] = {"npy", {"npy"}, tx_npy_recognise, tx_npy_open_reader, tx_npy_open_writer},
     [TX_FORMAT_RAW] = {"raw", {"raw", "bin"}, NULL, tx_raw_open_reader, tx_raw_open_writer},
 };

@@ -33,7 +33,8 @@ struct tx_encoder {
     int chunk_width, chunk_height;
 
     /* If not NULL, `encode` is exactly tx_deflate_chunk with this coding for every chunk that the
-     * image's edge does not cut short at the right, so a GPU may do it instead. */
+     * image's edge does not cut short at the right (nor, if it is a TIFF tile, at the bottom, where
+     * it is padded), so a GPU may do it instead. */
     const struct tx_coding *coding;
 
     /* Encodes the chunk that covers `rect`, a cell of the grid cut off at the image's edge.

@@ -23,6 +23,7 @@ struct tx_change {
     bool colours_changed; /* they no longer mean what a profile or gamma says */
     const int *channels;  /* for each output band its source band; NULL if those were not picked */
     bool strip;           /* --strip */
+    bool to_png;          /* the output is a PNG, which holds less than a TIFF */
 
     /* The output file has `page_count` pages, of which this is number `page`. They are the
      * source's from `first_page` on, or their projections, or, if `stacked`, other files'. */
@@ -48,7 +49,8 @@ bool tx_metadata_ground_metres(const struct tx_metadata *metadata, double x, dou
 /* Metres in one unit of a georeferenced height: 1 unless the file says otherwise. */
 double tx_metadata_height_unit(const struct tx_metadata *metadata);
 
-/* Where a stack names its axes: how many Z planes it has, and how many pages apart they lie. */
+/* Where a stack names its axes: how many Z planes it has, and how many pages apart they lie. Both
+ * are 0 if Z does not run evenly through all the pages. */
 bool tx_metadata_z_axis(const struct tx_metadata *metadata, int *count, int *stride);
 
 /* Adds a member to `object` for each thing that `texel info` should tell. */

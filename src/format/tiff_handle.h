@@ -1,0 +1,33 @@
+/* A libtiff handle that prints nothing and shares no file position with any other. */
+#pragma once
+
+#include "codec/chunk.h"
+#include "format/reader.h"
+
+#include <tiffio.h>
+
+struct tx_tiff_handle {
+    TIFF *tiff;
+    const struct tx_input *input; /* NULL if the handle encodes */
+    struct tx_chunk *capture;     /* what libtiff writes is added to it, or else discarded */
+    uint64_t position, written;
+
+    bool failed; /* libtiff has reported an error, or damage in a warning */
+    char cause[sizeof((struct tx_error *)0)->cause];
+};
+
+/* Opens the directory at `offset`. libtiff may allocate up to `memory` at a time. */
+bool tx_tiff_handle_open(const struct tx_input *input, uint64_t offset, size_t memory,
+                         struct tx_tiff_handle **handle, struct tx_error *err);
+
+/* A handle on no file, through which libtiff's compressors can be used. */
+bool tx_tiff_handle_create(struct tx_tiff_handle **handle, struct tx_error *err);
+
+/* Judges a call to libtiff by its result and by what it reported. */
+bool tx_tiff_handle_check(struct tx_tiff_handle *handle, bool succeeded, struct tx_error *err);
+
+/* Takes NULL too. */
+void tx_tiff_handle_close(struct tx_tiff_handle *handle);
+
+/* Adds bytes to the end of a chunk. */
+bool tx_chunk_append(struct tx_chunk *chunk, const void *data, size_t size, struct tx_error *err);

@@ -1,0 +1,83 @@
+/* The inside of struct tx_metadata, for the formats and for src/meta. */
+#pragma once
+
+#include "meta/directory.h"
+#include "meta/metadata.h"
+
+/* TIFF's own directory, and those that hang from it. */
+enum tx_tag_group { TX_TAGS_MAIN, TX_TAGS_EXIF, TX_TAGS_GPS, TX_TAGS_INTEROP, TX_TAG_GROUPS };
+
+enum tx_stack_kind { TX_STACK_NONE, TX_STACK_IMAGEJ, TX_STACK_OME, TX_STACK_TIFFFILE };
+
+/* A PNG text chunk. */
+struct tx_text {
+    char *keyword; /* Latin-1 */
+    char *text;
+    char *language, *translated_keyword; /* NULL if `text` is Latin-1; with them it is UTF-8 */
+};
+
+struct tx_resolution {
+    double x, y; /* texels to the unit; 0 if not stated */
+    int unit;    /* RESUNIT_NONE, RESUNIT_INCH or RESUNIT_CENTIMETER */
+};
+
+/* Whatever has a TIFF or EXIF tag is held as that tag, whichever format it came from. */
+struct tx_metadata {
+    struct tx_tags tags[TX_TAG_GROUPS];
+    struct tx_text *texts;
+    int text_count;
+    struct tx_resolution resolution;
+    int orientation;      /* as an input states it; 0 if it does not */
+    int rendering_intent; /* of PNG's sRGB chunk */
+    bool from_png;
+    char lost[64]; /* names something of the input that no output can carry, or is empty */
+
+    /* An input page borrows its file's stack. An output has tags that describe one, of this kind.
+     */
+    const struct tx_stack *stack;
+    int stack_page;
+    enum tx_stack_kind stack_kind;
+};
+
+bool tx_metadata_create(struct tx_metadata **metadata, struct tx_error *err);
+bool tx_metadata_copy(const struct tx_metadata *metadata, struct tx_metadata **copy,
+                      struct tx_error *err);
+
+/* Fails if a tag was lost for want of memory. */
+bool tx_metadata_check(const struct tx_metadata *metadata, struct tx_error *err);
+
+/* Copies the strings. */
+bool tx_metadata_add_text(struct tx_metadata *metadata, const struct tx_text *text,
+                          struct tx_error *err);
+void tx_metadata_remove_texts(struct tx_metadata *metadata, bool (*goes)(const struct tx_text *));
+
+/* The orientation that is to be applied. */
+int tx_metadata_orientation(const struct tx_metadata *metadata);
+
+/* Texels to the metre along the stored x and y, by the resolution or by the stack. */
+bool tx_metadata_density(const struct tx_metadata *metadata, double density[2]);
+
+/* What becomes of a tag of the main directory. */
+enum tx_tag_kind {
+    TX_TAG_STRUCTURE,   /* tells how samples are stored, or is held in another form */
+    TX_TAG_DESCRIPTIVE, /* stays true, or is kept so */
+    TX_TAG_COLOUR,
+    TX_TAG_GEO,
+    TX_TAG_PRIVATE, /* of unknown meaning, so true only of the same samples */
+};
+
+enum tx_tag_kind tx_tag_kind_of(int id);
+
+/* False if there was none. */
+bool tx_tags_remove_kind(struct tx_tags *tags, enum tx_tag_kind kind);
+
+/* Takes in a TIFF's or an EXIF block's first directory. */
+bool tx_metadata_read_directory(struct tx_metadata *metadata, const struct tx_directory *directory,
+                                struct tx_error *err);
+
+/* Writes the EXIF and GPS directories, and adds the main tags to `tags`. */
+bool tx_metadata_put(const struct tx_metadata *metadata, const struct tx_directory_sink *sink,
+                     struct tx_tags *tags, struct tx_error *err);
+
+/* A bound on the bytes that tx_metadata_put adds to a file. */
+size_t tx_metadata_size(const struct tx_metadata *metadata);

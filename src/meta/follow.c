@@ -1,0 +1,219 @@
+#include "meta/follow.h"
+
+void tx_follow_dropped(const struct tx_follow *follow, const char *what, const char *why)
+{
+    if (follow->change->page == 0 || follow->change->stacked)
+        tx_notice(follow->change->path, "dropped %s: %s", what, why);
+}
+
+static bool is_near(double a, double b)
+{
+    return fabs(a - b) <= 1e-9 * fmax(fabs(b), 1);
+}
+
+static void study_geometry(struct tx_follow *follow)
+{
+    const struct tx_change *change = follow->change;
+    const struct tx_image *from = change->from, *to = change->to;
+    const double *m = change->matrix;
+    follow->moved = follow->reframed = true;
+    if (!change->has_matrix || m[6] != 0 || m[7] != 0)
+        return;
+    double a = m[0] / m[8], b = m[1] / m[8], c = m[2] / m[8];
+    double d = m[3] / m[8], e = m[4] / m[8], f = m[5] / m[8];
+    double determinant = a * e - b * d;
+    if (!isnormal(determinant))
+        return;
+    const double adjugate[6] = {e, -b, b * f - c * e, -d, a, c * d - a * f};
+    for (int i = 0; i < 6; i++)
+        follow->inverse[i] = adjugate[i] / determinant;
+    follow->affine = true;
+    follow->reframed = b != 0 || d != 0 || !is_near(c, 0) || !is_near(f, 0) ||
+                       !is_near(a * from->width, to->width) ||
+                       !is_near(e * from->height, to->height);
+    follow->moved = follow->reframed || from->width != to->width || from->height != to->height;
+}
+
+bool tx_follow_texel_size(const struct tx_follow *follow, double size[2])
+{
+    if (!follow->affine)
+        return false;
+    const double *n = follow->inverse;
+    double across[2] = {n[0] * size[0], n[3] * size[1]}, down[2] = {n[1] * size[0], n[4] * size[1]};
+    size[0] = hypot(across[0], across[1]);
+    size[1] = hypot(down[0], down[1]);
+
+    /* A turn after a resize that rounded its sides leaves a corner this near to square. */
+    double cosine = (across[0] * down[0] + across[1] * down[1]) / (size[0] * size[1]);
+    return fabs(cosine) < 0.01;
+}
+
+bool tx_follow_point(const struct tx_follow *follow, double point[2])
+{
+    const double *m = follow->change->matrix;
+    double x = point[0], y = point[1], w = m[6] * x + m[7] * y + m[8];
+    point[0] = (m[0] * x + m[1] * y + m[2]) / w;
+    point[1] = (m[3] * x + m[4] * y + m[5]) / w;
+    return follow->change->has_matrix && isfinite(point[0] + point[1]);
+}
+
+static bool follow_density(const struct tx_follow *follow, double *x, double *y)
+{
+    double size[2] = {1 / *x, 1 / *y};
+    if (!follow->moved)
+        return true;
+    if (!tx_follow_texel_size(follow, size))
+        return false;
+    *x = 1 / size[0];
+    *y = 1 / size[1];
+    return true;
+}
+
+static void follow_resolution(struct tx_follow *follow)
+{
+    struct tx_resolution *resolution = &follow->result->resolution;
+    bool says_nothing = resolution->unit == RESUNIT_NONE && resolution->x == resolution->y;
+    if (resolution->x > 0 && !follow_density(follow, &resolution->x, &resolution->y)) {
+        *resolution = (struct tx_resolution){0};
+        if (!says_nothing)
+            tx_follow_dropped(follow, "the resolution", "the warp leaves texels no one size");
+    }
+}
+
+static bool profile_fits(const struct tx_tag *profile, enum tx_model model)
+{
+    static const char spaces[][5] = {
+        [TX_MODEL_GREY] = "GRAY", [TX_MODEL_RGB] = "RGB ", [TX_MODEL_PALETTE] = "RGB ",
+        [TX_MODEL_CMYK] = "CMYK", [TX_MODEL_LAB] = "Lab ",
+    };
+    enum { HEADER_SIZE = 128, SPACE_OFFSET = 16 };
+    return tx_tag_size(profile) >= HEADER_SIZE &&
+           memcmp((const char *)profile->data + SPACE_OFFSET, spaces[model], 4) == 0;
+}
+
+static void follow_colour(struct tx_follow *follow)
+{
+    const struct tx_change *change = follow->change;
+    struct tx_metadata *result = follow->result;
+    const struct tx_tag *profile = tx_tags_find(follow->tags, TIFFTAG_ICCPROFILE);
+    bool converted = profile && change->to->model == TX_MODEL_RGB &&
+                     (profile_fits(profile, TX_MODEL_CMYK) || profile_fits(profile, TX_MODEL_LAB));
+    if (change->colours_changed || converted) {
+        tx_tags_remove_kind(follow->tags, TX_TAG_COLOUR);
+        tx_tags_remove(&result->tags[TX_TAGS_EXIF], EXIFTAG_COLORSPACE);
+        tx_tags_remove(&result->tags[TX_TAGS_EXIF], EXIFTAG_GAMMA);
+        tx_tags_free(&result->tags[TX_TAGS_INTEROP]);
+    } else if (profile && !profile_fits(profile, change->to->model) &&
+               (change->to_png || change->to->model != change->from->model)) {
+        tx_tags_remove(follow->tags, TIFFTAG_ICCPROFILE);
+        tx_follow_dropped(follow, "the colour profile",
+                          "it is not for the output's kind of colour");
+    }
+    /* Its table has an entry for each value of each channel. */
+    if (change->to_png || change->to->bits != change->from->bits ||
+        change->to->model != change->from->model)
+        tx_tags_remove(follow->tags, TIFFTAG_TRANSFERFUNCTION);
+}
+
+static void follow_exif(struct tx_follow *follow)
+{
+    struct tx_tags *exif = &follow->result->tags[TX_TAGS_EXIF];
+    const struct tx_change *change = follow->change;
+    if (change->samples_changed && tx_tags_remove(exif, EXIFTAG_MAKERNOTE))
+        tx_follow_dropped(follow, "the camera maker's note", "it may hold a preview");
+    if (!follow->moved)
+        return;
+    if (tx_tags_find(exif, EXIFTAG_PIXELXDIMENSION) ||
+        tx_tags_find(exif, EXIFTAG_PIXELYDIMENSION)) {
+        tx_tags_set_long(exif, EXIFTAG_PIXELXDIMENSION, change->to->width);
+        tx_tags_set_long(exif, EXIFTAG_PIXELYDIMENSION, change->to->height);
+    }
+    tx_tags_remove(exif, EXIFTAG_SUBJECTAREA);
+    tx_tags_remove(exif, EXIFTAG_SUBJECTLOCATION);
+    tx_tags_remove(exif, EXIFTAG_CFAPATTERN);
+
+    double x = tx_tag_number(tx_tags_find(exif, EXIFTAG_FOCALPLANEXRESOLUTION), 0);
+    double y = tx_tag_number(tx_tags_find(exif, EXIFTAG_FOCALPLANEYRESOLUTION), 0);
+    tx_tags_remove(exif, EXIFTAG_FOCALPLANEXRESOLUTION);
+    tx_tags_remove(exif, EXIFTAG_FOCALPLANEYRESOLUTION);
+    if (x > 0 && y > 0 && follow_density(follow, &x, &y)) {
+        tx_tags_set_rationals(exif, EXIFTAG_FOCALPLANEXRESOLUTION, 1, &x);
+        tx_tags_set_rationals(exif, EXIFTAG_FOCALPLANEYRESOLUTION, 1, &y);
+    }
+}
+
+static void follow_main_tags(struct tx_follow *follow)
+{
+    const struct tx_change *change = follow->change;
+    struct tx_tags *tags = follow->tags;
+    if (follow->reframed || change->to_png) {
+        tx_tags_remove(tags, TIFFTAG_XPOSITION);
+        tx_tags_remove(tags, TIFFTAG_YPOSITION);
+    }
+    if ((change->to_png || !tx_follow_keeps_all_pages(change)) &&
+        tx_tags_remove(tags, TIFFTAG_PAGENUMBER) && !change->to_png &&
+        change->page_count <= UINT16_MAX)
+        tx_tags_set(tags, TIFFTAG_PAGENUMBER, TIFF_SHORT, 2,
+                    (uint16_t[]){change->page, change->page_count});
+
+    bool leaves_tiff = change->to_png && !follow->source->from_png;
+    bool layers = tx_tags_find(tags, TIFFTAG_IMAGESOURCEDATA);
+    if ((change->samples_changed || leaves_tiff) && tx_tags_remove_kind(tags, TX_TAG_PRIVATE)) {
+        tx_follow_dropped(follow, layers ? "Photoshop's layers" : "private tags",
+                          leaves_tiff ? "PNG cannot hold them" : "they describe the old samples");
+    }
+    if (follow->source->lost[0] && !change->strip)
+        tx_follow_dropped(follow, follow->source->lost, "it cannot be moved to another file");
+}
+
+static bool is_any_text(const struct tx_text *text)
+{
+    (void)text;
+    return true;
+}
+
+/* Gamma and chromaticities stand in for a profile, so they stay with it. */
+static void strip(struct tx_metadata *metadata)
+{
+    struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN], *exif = &metadata->tags[TX_TAGS_EXIF];
+    tx_tags_remove_kind(tags, TX_TAG_DESCRIPTIVE);
+    tx_tags_remove_kind(tags, TX_TAG_PRIVATE);
+    bool has_profile = tx_tags_find(tags, TIFFTAG_ICCPROFILE);
+    for (int i = exif->count - 1; i >= 0; i--) {
+        int id = exif->items[i].id;
+        if (has_profile || !metadata->from_png || (id != EXIFTAG_GAMMA && id != EXIFTAG_COLORSPACE))
+            tx_tags_remove(exif, id);
+    }
+    tx_tags_free(&metadata->tags[TX_TAGS_GPS]);
+    tx_tags_free(&metadata->tags[TX_TAGS_INTEROP]);
+    tx_metadata_remove_texts(metadata, is_any_text);
+}
+
+bool tx_metadata_follow(const struct tx_change *change, struct tx_metadata **result,
+                        struct tx_error *err)
+{
+    struct tx_follow follow = {.change = change, .source = change->from->metadata};
+    *result = NULL;
+    if (!follow.source)
+        return true;
+    if (!tx_metadata_copy(follow.source, &follow.result, err))
+        return false;
+    follow.tags = &follow.result->tags[TX_TAGS_MAIN];
+    study_geometry(&follow);
+
+    if (change->strip)
+        strip(follow.result);
+    follow_resolution(&follow);
+    follow_colour(&follow);
+    follow_exif(&follow);
+    follow_main_tags(&follow);
+    tx_geo_follow(&follow);
+    if (tx_stack_follow(&follow, err) && tx_xmp_follow(&follow, err) &&
+        tx_photoshop_follow(&follow, err) && tx_gdal_follow(&follow, err) &&
+        tx_texts_follow(&follow, err) && tx_metadata_check(follow.result, err)) {
+        *result = follow.result;
+        return true;
+    }
+    tx_metadata_free(follow.result);
+    return false;
+}

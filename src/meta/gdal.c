@@ -1,0 +1,91 @@
+#include "meta/gdal.h"
+
+#include "meta/follow.h"
+
+#include <strings.h>
+
+struct tx_xml *tx_gdal_parse(const struct tx_metadata *metadata)
+{
+    const char *text = tx_tags_text(&metadata->tags[TX_TAGS_MAIN], TX_TAG_GDAL_METADATA);
+    return text ? tx_xml_parse(text) : NULL;
+}
+
+struct tx_xml *tx_gdal_first_item(const struct tx_xml *document)
+{
+    return tx_xml_child(tx_xml_child(document, "GDALMetadata"), "Item");
+}
+
+static bool has(const struct tx_xml *item, const char *attribute, const char *start)
+{
+    const char *value = tx_xml_get(item, attribute);
+    return value && strncasecmp(value, start, strlen(start)) == 0;
+}
+
+const char *tx_gdal_band_value(const struct tx_xml *document, const char *role)
+{
+    for (struct tx_xml *item = tx_gdal_first_item(document); item;
+         item = tx_xml_sibling(item, "Item"))
+        if (has(item, "role", role) && tx_xml_get_number(item, "sample", -1) == 0)
+            return tx_xml_text(item);
+    return NULL;
+}
+
+static bool is_calibration(const struct tx_xml *item)
+{
+    return has(item, "role", "scale") || has(item, "role", "offset") ||
+           has(item, "role", "unittype");
+}
+
+static bool stays_true(const struct tx_follow *follow, const struct tx_xml *item)
+{
+    const struct tx_change *change = follow->change;
+    if (has(item, "domain", "IMAGE_STRUCTURE") || has(item, "name", "OVERVIEW_RESAMPLING"))
+        return false;
+    if (has(item, "domain", "TILING_SCHEME"))
+        return !follow->moved;
+    if (has(item, "name", "STATISTICS_") || has(item, "role", "rat"))
+        return !change->samples_changed;
+    if (has(item, "role", "colorinterp"))
+        return !change->colours_changed && !change->channels;
+    return !is_calibration(item) || !change->values_changed;
+}
+
+/* The output band that a source band became, or -1. */
+static int band_in_output(const struct tx_change *change, double band)
+{
+    for (int i = 0; i < tx_image_bands(change->to); i++)
+        if ((change->channels ? change->channels[i] : i) == band)
+            return i;
+    return -1;
+}
+
+bool tx_gdal_follow(struct tx_follow *follow, struct tx_error *err)
+{
+    const struct tx_change *change = follow->change;
+    struct tx_xml *document = tx_gdal_parse(follow->result);
+    if (!document) {
+        if (change->samples_changed && tx_tags_remove(follow->tags, TX_TAG_GDAL_METADATA))
+            tx_follow_dropped(follow, "GDAL's metadata", "it is malformed");
+        return true;
+    }
+    bool lost_calibration = false;
+    for (struct tx_xml *item = tx_gdal_first_item(document); item;
+         item = tx_xml_sibling(item, "Item")) {
+        item->removed = !stays_true(follow, item);
+        lost_calibration |= is_calibration(item) && (item->removed || change->to_png);
+        if (tx_xml_get(item, "sample")) {
+            int band = band_in_output(change, tx_xml_get_number(item, "sample", -1));
+            item->removed |= band < 0;
+            tx_xml_set_number(item, "sample", band);
+        }
+    }
+    if (lost_calibration)
+        tx_follow_dropped(follow, "the bands' scale, offset and unit",
+                          change->values_changed ? "the values have changed"
+                                                 : "PNG cannot hold them");
+    tx_tags_remove(follow->tags, TX_TAG_GDAL_METADATA);
+    bool ok = !tx_gdal_first_item(document) ||
+              tx_xml_store(document, follow->tags, TX_TAG_GDAL_METADATA, TIFF_ASCII, err);
+    tx_xml_free(document);
+    return ok;
+}

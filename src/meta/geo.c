@@ -1,0 +1,178 @@
+#include "meta/geo.h"
+
+#include "meta/follow.h"
+
+enum { TIE_POINT_SIZE = 6, RASTER_IS_POINT = 2 };
+
+static const struct tx_tag *geo_tag(const struct tx_metadata *metadata, int id, size_t least_count)
+{
+    const struct tx_tag *tag = metadata ? tx_tags_find(&metadata->tags[TX_TAGS_MAIN], id) : NULL;
+    return tag && tag->count >= least_count ? tag : NULL;
+}
+
+bool tx_metadata_is_georeferenced(const struct tx_metadata *metadata)
+{
+    double transform[6];
+    return tx_geo_transform(metadata, transform) ||
+           geo_tag(metadata, TX_TAG_GEO_TIE_POINTS, TIE_POINT_SIZE) ||
+           geo_tag(metadata, TX_TAG_GEO_RPC, 1);
+}
+
+/* After a header of four numbers, each key has four: its id, the tag that holds its value or 0,
+ * a count, and the value or its index in that tag. */
+double tx_geo_key(const struct tx_metadata *metadata, int key)
+{
+    const struct tx_tag *keys = geo_tag(metadata, TX_TAG_GEO_KEYS, 4);
+    for (size_t i = 4; keys && keys->type == TIFF_SHORT && i + 4 <= keys->count; i += 4) {
+        const uint16_t *entry = (const uint16_t *)keys->data + i;
+        if (entry[0] != key)
+            continue;
+        double value =
+            entry[1] ? tx_tag_number(geo_tag(metadata, entry[1], 1), entry[3]) : entry[3];
+        return isfinite(value) ? value : 0;
+    }
+    return 0;
+}
+
+/* A point raster counts from the first texel's centre. */
+static double raster_origin(const struct tx_metadata *metadata)
+{
+    return tx_geo_key(metadata, TX_GEO_RASTER_TYPE) == RASTER_IS_POINT ? 0.5 : 0;
+}
+
+/* Moves the point from which a transform counts to (by, by). */
+static void shift_origin(double transform[6], double by)
+{
+    transform[2] += by * (transform[0] + transform[1]);
+    transform[5] += by * (transform[3] + transform[4]);
+}
+
+bool tx_geo_transform(const struct tx_metadata *metadata, double transform[6])
+{
+    const struct tx_tag *scale = geo_tag(metadata, TX_TAG_GEO_SCALE, 2);
+    const struct tx_tag *tie = geo_tag(metadata, TX_TAG_GEO_TIE_POINTS, TIE_POINT_SIZE);
+    const struct tx_tag *matrix = geo_tag(metadata, TX_TAG_GEO_MATRIX, 16);
+
+    /* Like GDAL, this takes a negative y scale for a slip, and the image for north-up. */
+    double x = tx_tag_number(scale, 0), y = -fabs(tx_tag_number(scale, 1));
+    if (isnormal(x) && isnormal(y) && (tie || !matrix)) {
+        double east = tie ? tx_tag_number(tie, 3) - x * tx_tag_number(tie, 0) : 0;
+        double north = tie ? tx_tag_number(tie, 4) - y * tx_tag_number(tie, 1) : 0;
+        memcpy(transform, (double[]){x, 0, east, 0, y, north}, 6 * sizeof(double));
+    } else if (matrix) {
+        static const int places[6] = {0, 1, 3, 4, 5, 7};
+        for (int i = 0; i < 6; i++)
+            transform[i] = tx_tag_number(matrix, places[i]);
+    } else {
+        return false;
+    }
+    shift_origin(transform, -raster_origin(metadata));
+    return isfinite(transform[0] + transform[1] + transform[2] + transform[3] + transform[4] +
+                    transform[5]);
+}
+
+static double number_or_zero(const struct tx_tag *tag, size_t index)
+{
+    double value = tx_tag_number(tag, index);
+    return isfinite(value) ? value : 0;
+}
+
+static void remove_placement(struct tx_tags *tags)
+{
+    tx_tags_remove(tags, TX_TAG_GEO_SCALE);
+    tx_tags_remove(tags, TX_TAG_GEO_TIE_POINTS);
+    tx_tags_remove(tags, TX_TAG_GEO_MATRIX);
+}
+
+static bool follow_transform(struct tx_follow *follow, const double old[6])
+{
+    if (!follow->affine)
+        return false;
+    const double *n = follow->inverse;
+    double t[6];
+    for (int row = 0; row < 6; row += 3)
+        for (int column = 0; column < 3; column++)
+            t[row + column] = old[row] * n[column] + old[row + 1] * n[3 + column] +
+                              (column == 2 ? old[row + 2] : 0);
+    shift_origin(t, raster_origin(follow->source));
+
+    const struct tx_tag *tie = geo_tag(follow->source, TX_TAG_GEO_TIE_POINTS, TIE_POINT_SIZE);
+    const struct tx_tag *matrix = geo_tag(follow->source, TX_TAG_GEO_MATRIX, 16);
+    double z_scale = number_or_zero(geo_tag(follow->source, TX_TAG_GEO_SCALE, 3), 2);
+    double z = number_or_zero(tie, 5) - z_scale * number_or_zero(tie, 2);
+    if (matrix) {
+        z_scale = number_or_zero(matrix, 10);
+        z = number_or_zero(matrix, 11);
+    }
+    remove_placement(follow->tags);
+    if (t[1] == 0 && t[3] == 0 && t[0] > 0 && t[4] < 0) {
+        tx_tags_set(follow->tags, TX_TAG_GEO_SCALE, TIFF_DOUBLE, 3,
+                    (double[]){t[0], -t[4], z_scale});
+        tx_tags_set(follow->tags, TX_TAG_GEO_TIE_POINTS, TIFF_DOUBLE, TIE_POINT_SIZE,
+                    (double[]){0, 0, 0, t[2], t[5], z});
+    } else {
+        const double rows[4][4] = {
+            {t[0], t[1], 0, t[2]}, {t[3], t[4], 0, t[5]}, {0, 0, z_scale, z}, {0, 0, 0, 1}};
+        tx_tags_set(follow->tags, TX_TAG_GEO_MATRIX, TIFF_DOUBLE, 16, rows);
+    }
+    return true;
+}
+
+static bool follow_control_points(struct tx_follow *follow)
+{
+    const struct tx_tag *tag = geo_tag(follow->result, TX_TAG_GEO_TIE_POINTS, TIE_POINT_SIZE);
+    double origin = raster_origin(follow->source);
+    for (size_t i = 0; tag && i + TIE_POINT_SIZE <= tag->count; i += TIE_POINT_SIZE) {
+        if (tag->type != TIFF_DOUBLE)
+            return false;
+        double *tie = (double *)tag->data + i, point[2] = {tie[0] + origin, tie[1] + origin};
+        if (!tx_follow_point(follow, point))
+            return false;
+        tie[0] = point[0] - origin;
+        tie[1] = point[1] - origin;
+    }
+    return true;
+}
+
+/* Rational polynomials give a texel's centre as offset + scale * ratio, along each axis. */
+static bool follow_polynomials(struct tx_follow *follow, const struct tx_tag *tag)
+{
+    enum { LINE_OFFSET = 2, SAMPLE_OFFSET = 3, LINE_SCALE = 7, SAMPLE_SCALE = 8, COUNT = 92 };
+    const double *n = follow->inverse;
+    if (tag->type != TIFF_DOUBLE || tag->count != COUNT || !follow->affine || n[1] != 0 ||
+        n[3] != 0)
+        return false;
+    double *rpc = tag->data;
+    rpc[SAMPLE_OFFSET] = (rpc[SAMPLE_OFFSET] + 0.5 - n[2]) / n[0] - 0.5;
+    rpc[LINE_OFFSET] = (rpc[LINE_OFFSET] + 0.5 - n[5]) / n[4] - 0.5;
+    rpc[SAMPLE_SCALE] /= n[0];
+    rpc[LINE_SCALE] /= n[4];
+    return true;
+}
+
+static void drop_georeferencing(struct tx_follow *follow, const char *why)
+{
+    if (tx_metadata_is_georeferenced(follow->source))
+        tx_follow_dropped(follow, "the georeferencing", why);
+    tx_tags_remove_kind(follow->tags, TX_TAG_GEO);
+}
+
+void tx_geo_follow(struct tx_follow *follow)
+{
+    if (follow->change->to_png) {
+        drop_georeferencing(follow, "PNG cannot hold it");
+        return;
+    }
+    if (!follow->moved)
+        return;
+    double transform[6];
+    if (!(tx_geo_transform(follow->source, transform) ? follow_transform(follow, transform)
+                                                      : follow_control_points(follow)))
+        drop_georeferencing(follow, "it cannot follow this warp");
+
+    const struct tx_tag *polynomials = tx_tags_find(follow->tags, TX_TAG_GEO_RPC);
+    if (polynomials && !follow_polynomials(follow, polynomials)) {
+        tx_tags_remove(follow->tags, TX_TAG_GEO_RPC);
+        tx_follow_dropped(follow, "the RPC sensor model", "it cannot follow this warp");
+    }
+}

@@ -1,0 +1,30 @@
+/* GeoTIFF's tags and keys. */
+#pragma once
+
+#include "meta/content.h"
+
+enum {
+    TX_GEO_MODEL_TYPE = 1024,
+    TX_GEO_RASTER_TYPE = 1025,
+    TX_GEO_GEOGRAPHIC_CRS = 2048,
+    TX_GEO_ANGULAR_UNIT = 2054,
+    TX_GEO_ANGULAR_UNIT_SIZE = 2055,
+    TX_GEO_SEMI_MAJOR_AXIS = 2057,
+    TX_GEO_SEMI_MINOR_AXIS = 2058,
+    TX_GEO_INVERSE_FLATTENING = 2059,
+    TX_GEO_PROJECTED_CRS = 3072,
+    TX_GEO_LINEAR_UNIT = 3076,
+    TX_GEO_LINEAR_UNIT_SIZE = 3077,
+    TX_GEO_VERTICAL_CRS = 4096,
+    TX_GEO_VERTICAL_UNIT = 4099,
+};
+
+/* The value of a key that has no EPSG code. */
+enum { TX_GEO_USER_DEFINED = 32767 };
+
+/* A numeric key; 0 if there is none. */
+double tx_geo_key(const struct tx_metadata *metadata, int key);
+
+/* Texel coordinates, with texel i covering [i, i+1), to the map's; rows first. False if there is
+ * no one such transform, as with ground control points. */
+bool tx_geo_transform(const struct tx_metadata *metadata, double transform[6]);

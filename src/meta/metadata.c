@@ -1,0 +1,134 @@
+#include "meta/content.h"
+#include "meta/stack.h"
+#include "meta/xmp.h"
+
+#include <stdlib.h>
+
+#define METRES_IN_INCH 0.0254
+
+bool tx_metadata_create(struct tx_metadata **metadata, struct tx_error *err)
+{
+    *metadata = calloc(1, sizeof **metadata);
+    return *metadata || tx_fail_memory(err);
+}
+
+static void free_text(struct tx_text *text)
+{
+    free(text->keyword);
+    free(text->text);
+    free(text->language);
+    free(text->translated_keyword);
+}
+
+void tx_metadata_free(struct tx_metadata *metadata)
+{
+    if (!metadata)
+        return;
+    for (int group = 0; group < TX_TAG_GROUPS; group++)
+        tx_tags_free(&metadata->tags[group]);
+    for (int i = 0; i < metadata->text_count; i++)
+        free_text(&metadata->texts[i]);
+    free(metadata->texts);
+    free(metadata);
+}
+
+bool tx_metadata_check(const struct tx_metadata *metadata, struct tx_error *err)
+{
+    for (int group = 0; group < TX_TAG_GROUPS; group++)
+        if (!tx_tags_check(&metadata->tags[group], err))
+            return false;
+    return true;
+}
+
+bool tx_metadata_copy(const struct tx_metadata *metadata, struct tx_metadata **result,
+                      struct tx_error *err)
+{
+    struct tx_metadata *copy;
+    *result = NULL;
+    if (!metadata)
+        return true;
+    if (!tx_metadata_create(&copy, err))
+        return false;
+    *copy = *metadata;
+    copy->stack = NULL;
+    copy->texts = NULL;
+    copy->text_count = 0;
+    for (int group = 0; group < TX_TAG_GROUPS; group++) {
+        copy->tags[group] = (struct tx_tags){0};
+        tx_tags_add_all(&copy->tags[group], &metadata->tags[group]);
+    }
+    bool ok = tx_metadata_check(copy, err);
+    for (int i = 0; ok && i < metadata->text_count; i++)
+        ok = tx_metadata_add_text(copy, &metadata->texts[i], err);
+    if (ok)
+        *result = copy;
+    else
+        tx_metadata_free(copy);
+    return ok;
+}
+
+bool tx_metadata_add_text(struct tx_metadata *metadata, const struct tx_text *text,
+                          struct tx_error *err)
+{
+    struct tx_text *texts = realloc(metadata->texts, (metadata->text_count + 1) * sizeof *texts);
+    if (!texts)
+        return tx_fail_memory(err);
+    metadata->texts = texts;
+    struct tx_text copy = {strdup(text->keyword), strdup(text->text), NULL, NULL};
+    if (text->language) {
+        copy.language = strdup(text->language);
+        copy.translated_keyword = strdup(text->translated_keyword);
+    }
+    if (!copy.keyword || !copy.text ||
+        (text->language && (!copy.language || !copy.translated_keyword))) {
+        free_text(&copy);
+        return tx_fail_memory(err);
+    }
+    texts[metadata->text_count++] = copy;
+    return true;
+}
+
+void tx_metadata_remove_texts(struct tx_metadata *metadata, bool (*goes)(const struct tx_text *))
+{
+    int kept = 0;
+    for (int i = 0; i < metadata->text_count; i++) {
+        struct tx_text text = metadata->texts[i];
+        if (goes(&text))
+            free_text(&text);
+        else
+            metadata->texts[kept++] = text;
+    }
+    metadata->text_count = kept;
+}
+
+int tx_metadata_orientation(const struct tx_metadata *metadata)
+{
+    if (!metadata || tx_metadata_is_georeferenced(metadata))
+        return ORIENTATION_TOPLEFT;
+    return metadata->orientation ? metadata->orientation : tx_xmp_orientation(metadata);
+}
+
+bool tx_metadata_density(const struct tx_metadata *metadata, double density[2])
+{
+    if (!metadata)
+        return false;
+    if (tx_stack_density(metadata, density))
+        return true;
+    const struct tx_resolution *resolution = &metadata->resolution;
+    double metres = resolution->unit == RESUNIT_INCH ? METRES_IN_INCH : 0.01;
+    density[0] = resolution->x / metres;
+    density[1] = resolution->y / metres;
+    return resolution->x > 0 && resolution->unit != RESUNIT_NONE;
+}
+
+bool tx_metadata_dpi(const struct tx_metadata *metadata, double dpi[2])
+{
+    if (!tx_metadata_density(metadata, dpi))
+        return false;
+    /* Going through metres must not leave 300 a hair off. */
+    for (int axis = 0; axis < 2; axis++) {
+        double value = dpi[axis] * METRES_IN_INCH;
+        dpi[axis] = fabs(value - rint(value)) < 1e-12 * value ? rint(value) : value;
+    }
+    return true;
+}

@@ -1,0 +1,305 @@
+#include "meta/stack_kinds.h"
+
+#include <stdlib.h>
+
+static enum tx_stack_kind kind_of(const char *description)
+{
+    if (!description)
+        return TX_STACK_NONE;
+    if (strncmp(description, "ImageJ=", 7) == 0 || strncmp(description, "SCIFIO=", 7) == 0)
+        return TX_STACK_IMAGEJ;
+    if (description[0] == '{')
+        return strstr(description, "\"shape\":") ? TX_STACK_TIFFFILE : TX_STACK_NONE;
+    bool xml = description[strspn(description, " \t\r\n\xef\xbb\xbf")] == '<';
+    return xml && (strstr(description, "<OME") || strstr(description, ":OME ")) ? TX_STACK_OME
+                                                                                : TX_STACK_NONE;
+}
+
+double tx_unit_metres(const char *name, size_t length)
+{
+    static const struct {
+        const char *name;
+        double metres;
+    } units[] = {
+        {"pm", 1e-12},       {"\xc3\x85", 1e-10}, {"\\u00C5", 1e-10},
+        {"nm", 1e-9},        {"um", 1e-6},        {"\xc2\xb5m", 1e-6},
+        {"\xce\xbcm", 1e-6}, {"\\u00B5m", 1e-6},  {"\xb5m", 1e-6},
+        {"micron", 1e-6},    {"microns", 1e-6},   {"micrometer", 1e-6},
+        {"mm", 1e-3},        {"cm", 1e-2},        {"m", 1},
+        {"meter", 1},        {"km", 1e3},         {"in", 0.0254},
+        {"inch", 0.0254},    {"inches", 0.0254},
+    };
+    for (size_t i = 0; i < TX_COUNT(units); i++)
+        if (strlen(units[i].name) == length && memcmp(units[i].name, name, length) == 0)
+            return units[i].metres;
+    return 0;
+}
+
+static bool load(const struct tx_directory *directory, int id, struct tx_tags *tags,
+                 struct tx_error *err)
+{
+    const struct tx_entry *entry = tx_directory_find(directory, id);
+    return !entry ||
+           tx_entry_offset(directory->container, entry) > directory->container->size + 1 ||
+           tx_entry_load(directory->container, entry, tags, err);
+}
+
+bool tx_stack_read(const struct tx_directory *first, struct tx_stack **result, int *frames,
+                   struct tx_error *err)
+{
+    struct tx_stack *stack = calloc(1, sizeof *stack);
+    *result = NULL;
+    if (!stack)
+        return tx_fail_memory(err);
+    stack->big_endian = first->container->big_endian;
+    bool ok = load(first, TIFFTAG_IMAGEDESCRIPTION, &stack->tags, err) &&
+              load(first, TX_TAG_IMAGEJ_SIZES, &stack->tags, err) &&
+              load(first, TX_TAG_IMAGEJ_BLOCKS, &stack->tags, err);
+    const char *description = tx_stack_description(stack);
+    const struct tx_entry *planes = tx_directory_find(first, TX_TAG_METAMORPH_PLANES);
+    stack->kind = kind_of(description);
+
+    double claimed = stack->kind == TX_STACK_IMAGEJ     ? tx_imagej_frames(description)
+                     : stack->kind == TX_STACK_TIFFFILE ? tx_tifffile_frames(description, first)
+                     : planes                           ? (double)planes->count
+                                                        : 1;
+    *frames = (int)fmin(fmax(claimed, 1), INT_MAX);
+    if (ok && stack->kind != TX_STACK_NONE)
+        *result = stack;
+    else
+        tx_stack_free(stack);
+    return ok;
+}
+
+void tx_stack_free(struct tx_stack *stack)
+{
+    if (!stack)
+        return;
+    tx_tags_free(&stack->tags);
+    free(stack->series);
+    free(stack->planes);
+    free(stack);
+}
+
+bool tx_stack_make_room(struct tx_stack *stack, int series_count, struct tx_error *err)
+{
+    stack->series_count = series_count;
+    stack->series = calloc(series_count, sizeof *stack->series);
+    stack->planes = calloc(stack->page_count, sizeof *stack->planes);
+    if (!stack->series || !stack->planes)
+        return tx_fail_memory(err);
+    for (int page = 0; page < stack->page_count; page++)
+        stack->planes[page].series = -1;
+    return true;
+}
+
+bool tx_stack_place_in_order(struct tx_stack *stack, const double sizes[TX_AXES],
+                             const enum tx_axis order[TX_AXES], struct tx_error *err)
+{
+    for (int axis = 0; axis < TX_AXES; axis++)
+        if (!(sizes[axis] >= 1 && sizes[axis] == rint(sizes[axis])))
+            return true;
+    if (sizes[0] * sizes[1] * sizes[2] != stack->page_count)
+        return true;
+    if (!tx_stack_make_room(stack, 1, err))
+        return false;
+    for (int page = 0; page < stack->page_count; page++) {
+        stack->planes[page].series = 0;
+        for (int i = 0, rest = page; i < TX_AXES; rest /= (int)sizes[order[i++]])
+            stack->planes[page].at[order[i]] = rest % (int)sizes[order[i]];
+    }
+    return true;
+}
+
+static bool differ_only_in_z(const struct tx_plane *a, const struct tx_plane *b)
+{
+    return a->series == b->series && a->at[TX_AXIS_C] == b->at[TX_AXIS_C] &&
+           a->at[TX_AXIS_T] == b->at[TX_AXIS_T];
+}
+
+static void find_z_axis(struct tx_stack *stack)
+{
+    const struct tx_plane *planes = stack->planes;
+    int count = 1, stride = 1;
+    for (int page = 1; page < stack->page_count; page++)
+        if (differ_only_in_z(&planes[0], &planes[page]) && count++ == 1)
+            stride = page;
+    if (stack->page_count % ((int64_t)count * stride) != 0)
+        return;
+    for (int page = 0; page < stack->page_count; page++) {
+        int z = page / stride % count;
+        if (!differ_only_in_z(&planes[page], &planes[page - z * stride]) ||
+            planes[page].at[TX_AXIS_Z] != planes[0].at[TX_AXIS_Z] + z)
+            return;
+    }
+    stack->z_count = count;
+    stack->z_stride = stride;
+}
+
+bool tx_stack_place_pages(struct tx_stack *stack, int page_count, struct tx_error *err)
+{
+    if (!stack)
+        return true;
+    stack->page_count = page_count;
+    bool ok = stack->kind == TX_STACK_IMAGEJ ? tx_imagej_place(stack, err)
+              : stack->kind == TX_STACK_OME  ? tx_ome_place(stack, err)
+                                             : tx_tifffile_place(stack, err);
+    if (ok && stack->planes)
+        find_z_axis(stack);
+    return ok;
+}
+
+void tx_metadata_join_stack(struct tx_metadata *metadata, const struct tx_stack *stack, int page)
+{
+    struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
+    enum tx_stack_kind own = kind_of(tx_tags_text(tags, TIFFTAG_IMAGEDESCRIPTION));
+    if (own == TX_STACK_IMAGEJ || own == TX_STACK_OME)
+        tx_tags_remove(tags, TIFFTAG_IMAGEDESCRIPTION);
+    metadata->stack = stack;
+    metadata->stack_page = page;
+}
+
+bool tx_metadata_z_axis(const struct tx_metadata *metadata, int *count, int *stride)
+{
+    if (!metadata || !metadata->stack || !metadata->stack->planes)
+        return false;
+    *count = metadata->stack->z_count;
+    *stride = metadata->stack->z_stride;
+    return true;
+}
+
+bool tx_stack_density(const struct tx_metadata *metadata, double density[2])
+{
+    const struct tx_stack *stack = metadata->stack;
+    if (!stack)
+        return false;
+    int series = stack->planes ? stack->planes[metadata->stack_page].series : -1;
+    if (series >= 0 && stack->series[series].texel_size[0] > 0) {
+        density[0] = 1 / stack->series[series].texel_size[0];
+        density[1] = 1 / stack->series[series].texel_size[1];
+        return true;
+    }
+    if (stack->unit == 0 || metadata->resolution.x == 0)
+        return false;
+    density[0] = metadata->resolution.x / stack->unit;
+    density[1] = metadata->resolution.y / stack->unit;
+    return true;
+}
+
+static void grow_box(struct tx_box *box, const struct tx_plane *plane, int page)
+{
+    if (box->count++ == 0) {
+        box->first_page = page;
+        memcpy(box->start, plane->at, sizeof box->start);
+    }
+    for (int axis = 0; axis < TX_AXES; axis++) {
+        int end = TX_MAX(box->start[axis] + box->size[axis], plane->at[axis] + 1);
+        box->start[axis] = TX_MIN(box->start[axis], plane->at[axis]);
+        box->size[axis] = end - box->start[axis];
+    }
+}
+
+bool tx_stack_find_boxes(const struct tx_stack *stack, int first_page, int page_count,
+                         struct tx_box *boxes)
+{
+    memset(boxes, 0, stack->series_count * sizeof *boxes);
+    for (int page = first_page; page < first_page + page_count; page++)
+        if (stack->planes[page].series >= 0)
+            grow_box(&boxes[stack->planes[page].series], &stack->planes[page], page);
+    for (int i = 0; i < stack->series_count; i++)
+        if ((double)boxes[i].size[0] * boxes[i].size[1] * boxes[i].size[2] != boxes[i].count)
+            return false;
+    return true;
+}
+
+/* The source page that an output page is, or is the projection from. */
+static int source_page(const struct tx_stack *stack, const struct tx_change *change, int page)
+{
+    int stride = stack->z_stride;
+    if (change->projected && stride)
+        page = page / stride * stride * stack->z_count + page % stride;
+    return change->first_page + page;
+}
+
+static bool select_planes(const struct tx_follow *follow, struct tx_selection *selection,
+                          struct tx_error *err)
+{
+    const struct tx_stack *stack = follow->source->stack;
+    const struct tx_change *change = follow->change;
+    if (!stack->planes || change->stacked ||
+        source_page(stack, change, change->page_count - 1) >= stack->page_count)
+        return true;
+    struct tx_plane *planes = calloc(change->page_count, sizeof *planes);
+    selection->boxes = calloc(stack->series_count, sizeof *selection->boxes);
+    if (!planes || !selection->boxes) {
+        free(planes);
+        return tx_fail_memory(err);
+    }
+    for (int page = 0; page < change->page_count; page++)
+        planes[page] = stack->planes[source_page(stack, change, page)];
+    struct tx_stack output = {.series_count = stack->series_count, .planes = planes};
+    if (!tx_stack_find_boxes(&output, 0, change->page_count, selection->boxes)) {
+        free(planes);
+        return true;
+    }
+    for (int page = 0; page < change->page_count; page++)
+        for (int axis = 0; axis < TX_AXES && planes[page].series >= 0; axis++)
+            planes[page].at[axis] -= selection->boxes[planes[page].series].start[axis];
+    selection->planes = planes;
+    return true;
+}
+
+/* Without its description, a page states the size of its texels as any TIFF or PNG does. */
+static void keep_size_as_resolution(struct tx_follow *follow)
+{
+    double density[2];
+    if (!tx_stack_density(follow->source, density))
+        return;
+    double size[2] = {100 / density[0], 100 / density[1]};
+    follow->result->resolution =
+        tx_follow_texel_size(follow, size)
+            ? (struct tx_resolution){1 / size[0], 1 / size[1], RESUNIT_CENTIMETER}
+            : (struct tx_resolution){0};
+}
+
+static bool follow_description(struct tx_follow *follow, const struct tx_selection *selection,
+                               struct tx_error *err)
+{
+    const struct tx_stack *stack = follow->source->stack;
+    if (stack->kind == TX_STACK_IMAGEJ) {
+        if (stack->planes && !selection->planes)
+            tx_follow_dropped(follow, "ImageJ's axes", "the pages do not fill them");
+        return tx_imagej_follow(follow, selection, err);
+    }
+    if (selection->planes && !tx_ome_follow(follow, selection, err))
+        return false;
+    if (follow->result->stack_kind == TX_STACK_NONE) {
+        tx_follow_dropped(follow, "the OME description", "it does not fit the output's pages");
+        keep_size_as_resolution(follow);
+    }
+    return true;
+}
+
+bool tx_stack_follow(struct tx_follow *follow, struct tx_error *err)
+{
+    const struct tx_stack *stack = follow->source->stack;
+    const struct tx_change *change = follow->change;
+    bool describes_all = stack && stack->kind != TX_STACK_TIFFFILE;
+    if (describes_all && (change->to_png || change->stacked)) {
+        if (stack->kind == TX_STACK_OME || stack->page_count > 1)
+            tx_notice_once(change->path, "dropped the ImageJ or OME description: only the size of "
+                                         "a texel carries over to a PNG or a new stack");
+        keep_size_as_resolution(follow);
+        return true;
+    }
+    const char *own = tx_tags_text(&follow->source->tags[TX_TAGS_MAIN], TIFFTAG_IMAGEDESCRIPTION);
+    bool shaped = !follow->source->from_png && kind_of(own) == TX_STACK_TIFFFILE;
+    bool first = stack && change->page == 0;
+    struct tx_selection selection = {0};
+    bool ok = (!first || !(describes_all || shaped) || select_planes(follow, &selection, err)) &&
+              (!shaped || tx_tifffile_follow(follow, &selection, err)) &&
+              (!first || !describes_all || follow_description(follow, &selection, err));
+    free(selection.boxes);
+    free(selection.planes);
+    return ok;
+}
