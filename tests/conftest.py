@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-pytest.register_assert_rewrite("harness", "jobs", "reference")
+pytest.register_assert_rewrite("batches", "harness", "jobs", "pictures")
 
 from harness import BINARY, SHARED, Texel  # noqa: E402
 
@@ -16,7 +16,6 @@ for sanitizer in ("ASAN", "UBSAN", "TSAN"):
 def pytest_addoption(parser):
     parser.addoption("--device", help="give -d DEVICE to every command, such as gpu or gpu:1")
     parser.addoption("--bind", choices=BINDINGS, help="give --bind to every command")
-    parser.addoption("--slurm", action="store_true", help="start a private Slurm cluster")
 
 
 @pytest.fixture(scope="session")
