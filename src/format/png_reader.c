@@ -3,6 +3,7 @@
 #include "format/format.h"
 #include "format/png_file.h"
 #include "format/png_format.h"
+#include "format/png_metadata.h"
 #include "meta/metadata.h"
 
 #include <png.h>
@@ -188,12 +189,14 @@ static bool describe(struct pass *pass, void *context)
             read_key(pass, file);
     }
     notice_losses(pass, file);
-    return true; // META
+    return tx_png_read_metadata(pass->png, pass->info, file->input->path, image, &file->metadata,
+                                pass->err);
 }
 
 static void close_reader(struct tx_reader *reader)
 {
     struct tx_png_file *file = (struct tx_png_file *)reader;
+    tx_metadata_free(file->metadata);
     free(file->palette);
     free(file);
 }

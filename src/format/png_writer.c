@@ -1,5 +1,6 @@
 #include "base/io.h"
 #include "format/png_format.h"
+#include "format/png_metadata.h"
 
 #include <png.h>
 #include <stdlib.h>
@@ -210,7 +211,8 @@ static bool write_header(struct png_writer *self, png_structp png, png_infop inf
         return false;
     png_set_write_fn(png, self, on_write, NULL);
     set_samples(png, info, encoder);
-    // META
+    if (!tx_png_write_metadata(png, info, encoder->image, self->file.path, self->err))
+        return false;
     png_write_info(png, info);
     return true;
 }

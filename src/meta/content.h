@@ -16,6 +16,8 @@ struct tx_text {
     char *language, *translated_keyword; /* NULL if `text` is Latin-1; with them it is UTF-8 */
 };
 
+#define TX_METRES_IN_INCH 0.0254
+
 struct tx_resolution {
     double x, y; /* texels to the unit; 0 if not stated */
     int unit;    /* RESUNIT_NONE, RESUNIT_INCH or RESUNIT_CENTIMETER */
@@ -53,6 +55,12 @@ void tx_metadata_remove_texts(struct tx_metadata *metadata, bool (*goes)(const s
 
 /* The orientation that is to be applied. */
 int tx_metadata_orientation(const struct tx_metadata *metadata);
+
+/* PNG's sRGB and gAMA chunks are held as EXIF's ColorSpace and Gamma, which do not count as EXIF.
+ */
+enum { TX_EXIF_SRGB = 1 };
+bool tx_metadata_is_srgb(const struct tx_metadata *metadata);
+bool tx_metadata_has_exif(const struct tx_metadata *metadata);
 
 /* Texels to the metre along the stored x and y, by the resolution or by the stack. */
 bool tx_metadata_density(const struct tx_metadata *metadata, double density[2]);

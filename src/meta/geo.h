@@ -28,3 +28,9 @@ double tx_geo_key(const struct tx_metadata *metadata, int key);
 /* Texel coordinates, with texel i covering [i, i+1), to the map's; rows first. False if there is
  * no one such transform, as with ground control points. */
 bool tx_geo_transform(const struct tx_metadata *metadata, double transform[6]);
+
+/* Whether the map counts in angles, not lengths. */
+bool tx_geo_is_geographic(const struct tx_metadata *metadata);
+
+/* Radians or metres in the map's unit; 0 if the file does not tell. */
+double tx_geo_unit(const struct tx_metadata *metadata);

@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-#define METRES_IN_INCH 0.0254
-
 bool tx_metadata_create(struct tx_metadata **metadata, struct tx_error *err)
 {
     *metadata = calloc(1, sizeof **metadata);
@@ -115,7 +113,7 @@ bool tx_metadata_density(const struct tx_metadata *metadata, double density[2])
     if (tx_stack_density(metadata, density))
         return true;
     const struct tx_resolution *resolution = &metadata->resolution;
-    double metres = resolution->unit == RESUNIT_INCH ? METRES_IN_INCH : 0.01;
+    double metres = resolution->unit == RESUNIT_INCH ? TX_METRES_IN_INCH : 0.01;
     density[0] = resolution->x / metres;
     density[1] = resolution->y / metres;
     return resolution->x > 0 && resolution->unit != RESUNIT_NONE;
@@ -127,8 +125,21 @@ bool tx_metadata_dpi(const struct tx_metadata *metadata, double dpi[2])
         return false;
     /* Going through metres must not leave 300 a hair off. */
     for (int axis = 0; axis < 2; axis++) {
-        double value = dpi[axis] * METRES_IN_INCH;
+        double value = dpi[axis] * TX_METRES_IN_INCH;
         dpi[axis] = fabs(value - rint(value)) < 1e-12 * value ? rint(value) : value;
     }
     return true;
+}
+
+bool tx_metadata_has_exif(const struct tx_metadata *metadata)
+{
+    const struct tx_tags *exif = &metadata->tags[TX_TAGS_EXIF];
+    return exif->count >
+           !!tx_tags_find(exif, EXIFTAG_GAMMA) + !!tx_tags_find(exif, EXIFTAG_COLORSPACE);
+}
+
+bool tx_metadata_is_srgb(const struct tx_metadata *metadata)
+{
+    const struct tx_tag *space = tx_tags_find(&metadata->tags[TX_TAGS_EXIF], EXIFTAG_COLORSPACE);
+    return tx_tag_number(space, 0) == TX_EXIF_SRGB;
 }

@@ -1,0 +1,274 @@
+/* Pages whose colours are those of another page, converted row by row. */
+#include "format/adapt.h"
+#include "meta/content.h"
+
+#include <lcms2.h>
+#include <stdlib.h>
+
+enum { RUN = 256 }; /* texels given to Little CMS at a time */
+
+struct adapter {
+    struct tx_page page;
+    struct tx_page *source;
+
+    /* Writes the output's colours; the rest of each texel is done for it. */
+    void (*convert)(const struct adapter *adapter, const uint8_t *src, uint8_t *dst, int texels);
+    int colours;
+
+    uint32_t table[256];     /* for 8-bit indices and colours */
+    cmsHTRANSFORM transform; /* NULL for the plain formula */
+};
+
+static bool is_missing(const struct tx_image *image, const uint8_t *texel)
+{
+    if (image->mask && tx_sample_get(texel, image->type, image->channels - 1) == 0)
+        return true;
+    for (int c = 0; c < tx_model_channels(image->model); c++)
+        if (!image->has_nodata || tx_sample_get(texel, image->type, c) != image->nodata)
+            return false;
+    return true;
+}
+
+static void copy_other_channels(const struct adapter *adapter, const uint8_t *src, uint8_t *dst,
+                                int texels)
+{
+    const struct tx_image *from = &adapter->source->image, *to = &adapter->page.image;
+    int first = tx_model_channels(from->model);
+    double full = tx_image_full_scale(to), gain = full / tx_image_full_scale(from);
+    for (int x = 0; x < texels;
+         x++, src += tx_image_texel_size(from), dst += tx_image_texel_size(to)) {
+        for (int c = first; c < tx_image_bands(from); c++) {
+            double value = rint(tx_sample_get(src, from->type, c) * gain);
+            tx_sample_set(dst, to->type, adapter->colours + c - first, fmin(fmax(value, 0), full));
+        }
+        if (to->mask)
+            tx_sample_set(dst, to->type, to->channels - 1, is_missing(from, src) ? 0 : full);
+    }
+}
+
+static bool read_converted(struct tx_page *page, struct tx_rect rect, uint8_t *dst, size_t pitch,
+                           struct tx_error *err)
+{
+    const struct adapter *adapter = (struct adapter *)page;
+    size_t source_pitch = rect.width * tx_image_texel_size(&adapter->source->image);
+    struct tx_buffer rows = {0};
+    bool ok = tx_buffer_reserve(&rows, rect.height * source_pitch, err) &&
+              adapter->source->read(adapter->source, rect, rows.data, source_pitch, err);
+    for (int y = 0; ok && y < rect.height; y++) {
+        adapter->convert(adapter, rows.data + y * source_pitch, dst + y * pitch, rect.width);
+        if (page->image.channels > adapter->colours)
+            copy_other_channels(adapter, rows.data + y * source_pitch, dst + y * pitch, rect.width);
+    }
+    tx_buffer_free(&rows);
+    return ok;
+}
+
+static void close_adapter(struct tx_page *page)
+{
+    struct adapter *adapter = (struct adapter *)page;
+    if (adapter->transform)
+        cmsDeleteTransform(adapter->transform);
+    adapter->source->close(adapter->source);
+    free(adapter);
+}
+
+static struct adapter *wrap(struct tx_page **page)
+{
+    struct adapter *adapter = malloc(sizeof *adapter);
+    if (!adapter)
+        return NULL;
+    *adapter = (struct adapter){.page = **page, .source = *page};
+    adapter->page.read = read_converted;
+    adapter->page.close = close_adapter;
+    *page = &adapter->page;
+    return adapter;
+}
+
+/* No one value stands for a converted colour, so nodata becomes a mask. */
+static void become_rgb(struct adapter *adapter, int colours, enum tx_type type)
+{
+    const struct tx_image *from = &adapter->source->image;
+    struct tx_image *to = &adapter->page.image;
+    int added = colours - tx_model_channels(from->model);
+    adapter->colours = colours;
+    to->model = TX_MODEL_RGB;
+    to->palette = NULL;
+    to->type = type;
+    to->bits = 8 * tx_type_size(type);
+    to->significant_bits = 0;
+    to->mask = from->mask || from->has_nodata;
+    to->has_nodata = false;
+    to->channels = tx_image_bands(from) + added + to->mask;
+    to->alpha = colours == 4 ? 3 : from->alpha >= 0 ? from->alpha + added : -1;
+}
+
+/* An index past the palette's end is opaque black, as in PNG. */
+static unsigned colour_of(const struct tx_palette *palette, unsigned index, int channel)
+{
+    if (index < (unsigned)palette->size)
+        return palette->colours[index][channel];
+    return channel < 3 ? 0 : (unsigned)tx_type_highest(palette->type);
+}
+
+static void look_up_bytes(const struct adapter *adapter, const uint8_t *src, uint8_t *dst,
+                          int texels)
+{
+    size_t step = adapter->source->image.channels, size = adapter->page.image.channels;
+    for (int x = 1; x < texels; x++, src += step, dst += size)
+        memcpy(dst, &adapter->table[*src], sizeof(uint32_t));
+    memcpy(dst, &adapter->table[*src], adapter->colours);
+}
+
+static void look_up(const struct adapter *adapter, const uint8_t *src, uint8_t *dst, int texels)
+{
+    const struct tx_image *from = &adapter->source->image, *to = &adapter->page.image;
+    unsigned gain = to->type == from->palette->type ? 1 : 257;
+    for (size_t x = 0; x < (size_t)texels; x++) {
+        unsigned index = (unsigned)tx_sample_get(src, from->type, x * from->channels);
+        for (int c = 0; c < adapter->colours; c++)
+            tx_sample_set(dst, to->type, x * to->channels + c,
+                          colour_of(from->palette, index, c) * gain);
+    }
+}
+
+bool tx_page_expand(struct tx_page **page, struct tx_error *err)
+{
+    const struct tx_image *from = &(*page)->image;
+    const struct tx_palette *palette = from->palette;
+    struct adapter *adapter = wrap(page);
+    if (!adapter)
+        return tx_fail_memory(err);
+    enum tx_type type =
+        tx_image_bands(from) > 1 ? TX_MAX(palette->type, from->type) : palette->type;
+    become_rgb(adapter, 3 + palette->has_alpha, type);
+    adapter->convert = type == TX_U8 && from->type == TX_U8 ? look_up_bytes : look_up;
+    for (unsigned index = 0; index < TX_COUNT(adapter->table); index++)
+        for (int c = 0; c < 4; c++)
+            adapter->table[index] |= (colour_of(palette, index, c) & 0xff) << 8 * c;
+    return true;
+}
+
+/* As Little CMS counts them: inks in percent; L in percent, and a and b from -128. */
+static void load_colour(const struct tx_image *image, double full, const uint8_t *texel,
+                        double *colour)
+{
+    double alpha =
+        image->premultiplied ? tx_sample_get(texel, image->type, image->alpha) / full : 1;
+    double gain = alpha > 0 ? 1 / alpha : 0;
+    if (image->model == TX_MODEL_CMYK) {
+        for (int c = 0; c < 4; c++)
+            colour[c] = fmin(fmax(tx_sample_get(texel, image->type, c) * gain / full, 0), 1) * 100;
+    } else if (tx_type_is_float(image->type)) {
+        for (int c = 0; c < 3; c++)
+            colour[c] = fmin(fmax(tx_sample_get(texel, image->type, c) * gain, -128), 128);
+    } else {
+        bool wide = image->bits == 16;
+        colour[0] =
+            tx_sample_get(texel, wide ? TX_U16 : TX_U8, 0) * gain * 100 / (wide ? 65535 : 255);
+        for (int c = 1; c < 3; c++)
+            colour[c] = tx_sample_get(texel, wide ? TX_I16 : TX_I8, c) * gain / (wide ? 256 : 1);
+    }
+}
+
+static void convert_to_srgb(const struct adapter *adapter, const uint8_t *src, uint8_t *dst,
+                            int texels)
+{
+    const struct tx_image *from = &adapter->source->image, *to = &adapter->page.image;
+    size_t inks = tx_model_channels(from->model);
+    double full = tx_image_full_scale(from), colours[RUN * 4];
+    uint16_t rgb[RUN][3];
+    for (; texels > 0; texels -= RUN) {
+        int count = TX_MIN(texels, RUN);
+        for (int x = 0; x < count; x++, src += tx_image_texel_size(from))
+            load_colour(from, full, src, colours + x * inks);
+        if (adapter->transform)
+            cmsDoTransform(adapter->transform, colours, rgb, count);
+        for (int x = 0; x < count; x++, dst += tx_image_texel_size(to)) {
+            const double *ink = colours + x * inks;
+            for (int c = 0; c < 3; c++) {
+                unsigned value = adapter->transform
+                                     ? rgb[x][c]
+                                     : (unsigned)rint((100 - ink[c]) * (100 - ink[3]) * 6.5535);
+                tx_sample_set(dst, to->type, c, to->type == TX_U8 ? (value + 128) / 257 : value);
+            }
+        }
+    }
+}
+
+/* Takes over `profile`. NULL if it is NULL or does not suit the model. */
+static cmsHTRANSFORM transform_from(cmsHPROFILE profile, enum tx_model model)
+{
+    if (!profile)
+        return NULL;
+    cmsHPROFILE srgb = cmsCreate_sRGBProfile();
+    cmsHTRANSFORM transform = NULL;
+
+    /* Most of Lab lies outside sRGB, so a table of it would be wrong near the gamut's edge. */
+    if (srgb && model == TX_MODEL_LAB)
+        transform = cmsCreateTransform(profile, TYPE_Lab_DBL, srgb, TYPE_RGB_16,
+                                       INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE);
+    else if (srgb)
+        transform =
+            cmsCreateTransform(profile, TYPE_CMYK_DBL, srgb, TYPE_RGB_16, INTENT_PERCEPTUAL, 0);
+    if (srgb)
+        cmsCloseProfile(srgb);
+    cmsCloseProfile(profile);
+    return transform;
+}
+
+bool tx_page_to_srgb(struct tx_page **page, const char *path, struct tx_error *err)
+{
+    const struct tx_image *from = &(*page)->image;
+    const struct tx_tag *tag =
+        from->metadata ? tx_tags_find(&from->metadata->tags[TX_TAGS_MAIN], TIFFTAG_ICCPROFILE)
+                       : NULL;
+    cmsHTRANSFORM transform = transform_from(
+        tag ? cmsOpenProfileFromMem(tag->data, (cmsUInt32Number)tx_tag_size(tag)) : NULL,
+        from->model);
+    if (!transform)
+        tx_notice(path,
+                  "it has no usable colour profile, so its %s became sRGB by the plain formula",
+                  from->model == TX_MODEL_LAB ? "Lab (taken as D50)" : "CMYK");
+    if (!transform && from->model == TX_MODEL_LAB &&
+        !(transform = transform_from(cmsCreateLab4Profile(NULL), from->model)))
+        return tx_fail_memory(err);
+
+    struct adapter *adapter = wrap(page);
+    if (!adapter) {
+        if (transform)
+            cmsDeleteTransform(transform);
+        return tx_fail_memory(err);
+    }
+    become_rgb(adapter, 3, from->type == TX_U8 ? TX_U8 : TX_U16);
+    adapter->page.image.premultiplied = false;
+    adapter->convert = convert_to_srgb;
+    adapter->transform = transform;
+    return true;
+}
+
+static bool read_flipped(struct tx_page *page, struct tx_rect rect, uint8_t *dst, size_t pitch,
+                         struct tx_error *err)
+{
+    struct tx_page *source = ((struct adapter *)page)->source;
+    if (!source->read(source, rect, dst, pitch, err))
+        return false;
+    size_t size = tx_type_size(page->image.type), step = tx_image_texel_size(&page->image);
+    for (int y = 0; y < rect.height; y++) {
+        uint8_t *texel = dst + y * pitch;
+        for (int x = 0; x < rect.width; x++, texel += step) {
+            texel[2 * size - 1] ^= 0x80;
+            texel[3 * size - 1] ^= 0x80;
+        }
+    }
+    return true;
+}
+
+bool tx_page_flip_lab(struct tx_page **page, struct tx_error *err)
+{
+    if ((*page)->image.type > TX_U32)
+        return true;
+    if (!wrap(page))
+        return tx_fail_memory(err);
+    (*page)->read = read_flipped;
+    return true;
+}

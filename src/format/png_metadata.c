@@ -1,0 +1,354 @@
+#include "format/png_metadata.h"
+
+#include "meta/content.h"
+#include "meta/texts.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#define XMP_KEYWORD "XML:com.adobe.xmp"
+
+/* ImageMagick, GIMP and ExifTool put blocks that PNG has no chunk for in text under this keyword:
+ * the block's name, its size and its bytes in hexadecimal. */
+#define RAW_KEYWORD "Raw profile type "
+
+enum { CHROMATICITIES = 8, LONG_TEXT = 1024 };
+
+static void read_exif(struct tx_metadata *metadata, const uint8_t *bytes, size_t size,
+                      const char *path)
+{
+    static const char jpeg_prefix[] = "Exif\0";
+    size_t skip = size > sizeof jpeg_prefix && memcmp(bytes, jpeg_prefix, sizeof jpeg_prefix) == 0
+                      ? sizeof jpeg_prefix
+                      : 0;
+    struct tx_container container = {.memory = bytes + skip, .size = size - skip};
+    struct tx_directory directory = {0};
+    struct tx_error err;
+    if (!tx_container_open(&container, &err) ||
+        !tx_directory_read(&container, container.first_directory, &directory, &err) ||
+        !tx_metadata_read_directory(metadata, &directory, &err)) {
+        tx_tags_free(&metadata->tags[TX_TAGS_MAIN]);
+        tx_notice(path, "its EXIF is damaged, and is left out");
+    }
+    tx_tags_remove_kind(&metadata->tags[TX_TAGS_MAIN], TX_TAG_GEO);
+    tx_directory_free(&directory);
+}
+
+/* Decodes into `bytes`, which is as long as the text. Returns their number. */
+static size_t decode_raw_block(const char *text, uint8_t *bytes)
+{
+    text += strspn(text, "\n");
+    char *digits;
+    size_t stated = strtoul(text + strcspn(text, "\n"), &digits, 10), count = 0;
+    for (unsigned value = 0; *digits && count / 2 < stated; digits++) {
+        int c = (unsigned char)*digits;
+        if (isxdigit(c)) {
+            value = value << 4 | (unsigned)(c <= '9' ? c - '0' : tolower(c) - 'a' + 10);
+            bytes[count++ / 2] = (uint8_t)value;
+        }
+    }
+    return count / 2;
+}
+
+static int tag_of_raw_block(const char *name, const uint8_t *bytes, size_t size)
+{
+    if (strcasecmp(name, "xmp") == 0)
+        return TIFFTAG_XMLPACKET;
+    if (strcasecmp(name, "icc") == 0 || strcasecmp(name, "icm") == 0)
+        return TIFFTAG_ICCPROFILE;
+    if (size >= 4 && memcmp(bytes, "8BIM", 4) == 0)
+        return TIFFTAG_PHOTOSHOP;
+    return strcasecmp(name, "iptc") == 0 ? TIFFTAG_RICHTIFFIPTC : 0;
+}
+
+static bool read_raw_block(struct tx_metadata *metadata, const png_text *text, bool has_exif,
+                           const char *path, struct tx_error *err)
+{
+    const char *name = text->key + strlen(RAW_KEYWORD);
+    uint8_t *bytes = malloc(strlen(text->text) + 1);
+    if (!bytes)
+        return tx_fail_memory(err);
+    size_t size = decode_raw_block(text->text, bytes);
+    int id = tag_of_raw_block(name, bytes, size);
+    if (size && id)
+        tx_tags_set(&metadata->tags[TX_TAGS_MAIN], id,
+                    id == TIFFTAG_ICCPROFILE || id == TIFFTAG_RICHTIFFIPTC ? TIFF_UNDEFINED
+                                                                           : TIFF_BYTE,
+                    size, bytes);
+    else if (strcasecmp(name, "exif") != 0 && strcasecmp(name, "APP1") != 0)
+        snprintf(metadata->lost, sizeof metadata->lost, "a raw profile");
+    else if (!has_exif)
+        read_exif(metadata, bytes, size, path);
+    free(bytes);
+    return true;
+}
+
+static bool read_texts(png_structp png, png_infop info, struct tx_metadata *metadata,
+                       const char *path, struct tx_error *err)
+{
+    png_textp texts = NULL;
+    int count = png_get_text(png, info, &texts, NULL);
+    bool ok = true, has_exif = png_get_valid(png, info, PNG_INFO_eXIf);
+    for (int i = 0; ok && i < count; i++) {
+        const png_text *text = &texts[i];
+        if (strcmp(text->key, XMP_KEYWORD) == 0 && *text->text)
+            tx_tags_set(&metadata->tags[TX_TAGS_MAIN], TIFFTAG_XMLPACKET, TIFF_BYTE,
+                        strlen(text->text), text->text);
+        else if (strncmp(text->key, RAW_KEYWORD, strlen(RAW_KEYWORD)) == 0)
+            ok = read_raw_block(metadata, text, has_exif, path, err);
+        else
+            ok = tx_metadata_add_text(
+                metadata, &(struct tx_text){text->key, text->text, text->lang, text->lang_key},
+                err);
+    }
+    return ok;
+}
+
+static void read_colour(png_structp png, png_infop info, struct tx_metadata *metadata)
+{
+    struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN], *exif = &metadata->tags[TX_TAGS_EXIF];
+    png_charp name;
+    png_bytep profile;
+    png_uint_32 size;
+    if (png_get_iCCP(png, info, &name, &(int){0}, &profile, &size))
+        tx_tags_set(tags, TIFFTAG_ICCPROFILE, TIFF_UNDEFINED, size, profile);
+    else if (png_get_sRGB(png, info, &metadata->rendering_intent))
+        tx_tags_set_short(exif, EXIFTAG_COLORSPACE, TX_EXIF_SRGB);
+
+    /* libpng makes up a gamma and chromaticities for an sRGB chunk. */
+    if (png_get_valid(png, info, PNG_INFO_sRGB))
+        return;
+    png_fixed_point gamma;
+    if (png_get_gAMA_fixed(png, info, &gamma))
+        tx_tags_set(exif, EXIFTAG_GAMMA, TIFF_RATIONAL, 1, (uint32_t[]){PNG_FP_1, gamma});
+    double xy[CHROMATICITIES];
+    if (png_get_cHRM(png, info, xy, xy + 1, xy + 2, xy + 3, xy + 4, xy + 5, xy + 6, xy + 7)) {
+        tx_tags_set_rationals(tags, TIFFTAG_WHITEPOINT, 2, xy);
+        tx_tags_set_rationals(tags, TIFFTAG_PRIMARYCHROMATICITIES, 6, xy + 2);
+    }
+}
+
+/* Whole texels to the metre cannot hold 300 dpi exactly, but that is what 11811 means. */
+static bool is_whole_dpi(double per_metre)
+{
+    return rint(rint(per_metre * TX_METRES_IN_INCH) / TX_METRES_IN_INCH) == per_metre &&
+           fmod(per_metre, 1000) != 0;
+}
+
+static void read_resolution(png_structp png, png_infop info, struct tx_metadata *metadata)
+{
+    png_uint_32 x, y;
+    int unit;
+    if (!png_get_pHYs(png, info, &x, &y, &unit) || !x || !y)
+        return;
+    if (unit != PNG_RESOLUTION_METER)
+        metadata->resolution = (struct tx_resolution){x, y, RESUNIT_NONE};
+    else if (is_whole_dpi(x) && is_whole_dpi(y))
+        metadata->resolution = (struct tx_resolution){rint(x * TX_METRES_IN_INCH),
+                                                      rint(y * TX_METRES_IN_INCH), RESUNIT_INCH};
+    else
+        metadata->resolution = (struct tx_resolution){x / 100.0, y / 100.0, RESUNIT_CENTIMETER};
+}
+
+bool tx_png_read_metadata(png_structp png, png_infop info, const char *path, struct tx_image *image,
+                          struct tx_metadata **result, struct tx_error *err)
+{
+    if (!tx_metadata_create(result, err))
+        return false;
+    struct tx_metadata *metadata = *result;
+    metadata->from_png = true;
+
+    png_bytep exif;
+    png_uint_32 size;
+    if (png_get_eXIf_1(png, info, &size, &exif))
+        read_exif(metadata, exif, size, path);
+    if (!read_texts(png, info, metadata, path, err))
+        return false;
+    read_colour(png, info, metadata);
+    read_resolution(png, info, metadata);
+    if (png_get_valid(png, info, PNG_INFO_pCAL | PNG_INFO_sCAL))
+        snprintf(metadata->lost, sizeof metadata->lost, "the pCAL or sCAL calibration");
+    image->metadata = metadata;
+    image->orientation = tx_metadata_orientation(metadata);
+    return tx_metadata_check(metadata, err);
+}
+
+static void set_text(png_structp png, png_infop info, const struct tx_text *text, bool compress)
+{
+    int plain = text->language ? PNG_ITXT_COMPRESSION_NONE : PNG_TEXT_COMPRESSION_NONE;
+    int compressed = text->language ? PNG_ITXT_COMPRESSION_zTXt : PNG_TEXT_COMPRESSION_zTXt;
+    png_text chunk = {
+        .compression = compress ? compressed : plain,
+        .key = text->keyword,
+        .text = text->text,
+        .lang = text->language,
+        .lang_key = text->translated_keyword,
+    };
+    png_set_text(png, info, &chunk, 1);
+}
+
+static bool write_raw_block(png_structp png, png_infop info, const struct tx_tag *tag,
+                            const char *name, struct tx_error *err)
+{
+    enum { LINE_BYTES = 36, HEAD_SIZE = 48 };
+    if (!tag)
+        return true;
+    size_t size = tx_tag_size(tag);
+    char keyword[HEAD_SIZE], *text = malloc(3 * size + HEAD_SIZE);
+    if (!text)
+        return tx_fail_memory(err);
+    char *end = text + snprintf(text, HEAD_SIZE, "\n%s\n%8zu", name, size);
+    for (size_t i = 0; i < size; i++)
+        end += sprintf(end, i % LINE_BYTES ? "%02x" : "\n%02x", ((const uint8_t *)tag->data)[i]);
+    stpcpy(end, "\n");
+    snprintf(keyword, sizeof keyword, RAW_KEYWORD "%s", name);
+    set_text(png, info, &(struct tx_text){.keyword = keyword, .text = text}, true);
+    free(text);
+    return true;
+}
+
+static bool has_printable(const char *latin1)
+{
+    for (const unsigned char *c = (const unsigned char *)latin1; *c; c++)
+        if (isgraph(*c) || *c > 0xa0)
+            return true;
+    return false;
+}
+
+static bool write_texts(png_structp png, png_infop info, const struct tx_metadata *metadata,
+                        struct tx_error *err)
+{
+    const struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
+    for (int i = 0; i < metadata->text_count; i++) {
+        const struct tx_text *text = &metadata->texts[i];
+        /* libpng mends any keyword but one with nothing printable. */
+        if (has_printable(text->keyword))
+            set_text(png, info, text, strlen(text->text) > LONG_TEXT);
+    }
+    const char *xmp = tx_tags_text(tags, TIFFTAG_XMLPACKET);
+    if (xmp)
+        set_text(png, info, &(struct tx_text){XMP_KEYWORD, (char *)xmp, "", ""}, false);
+    return write_raw_block(png, info, tx_tags_find(tags, TIFFTAG_PHOTOSHOP), "8bim", err) &&
+           write_raw_block(png, info, tx_tags_find(tags, TIFFTAG_RICHTIFFIPTC), "iptc", err);
+}
+
+static void write_curve_and_primaries(png_structp png, png_infop info,
+                                      const struct tx_metadata *metadata)
+{
+    const struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
+    double gamma = tx_tag_number(tx_tags_find(&metadata->tags[TX_TAGS_EXIF], EXIFTAG_GAMMA), 0);
+    if (gamma > 0.001 && gamma < 1000)
+        png_set_gAMA_fixed(png, info, (png_fixed_point)lrint(PNG_FP_1 / gamma));
+
+    png_fixed_point xy[CHROMATICITIES];
+    for (int i = 0; i < CHROMATICITIES; i++) {
+        int id = i < 2 ? TIFFTAG_WHITEPOINT : TIFFTAG_PRIMARYCHROMATICITIES;
+        double value = tx_tag_number(tx_tags_find(tags, id), i < 2 ? i : i - 2);
+        if (!(value >= 0 && value <= 1))
+            return;
+        xy[i] = (png_fixed_point)lrint(value * PNG_FP_1);
+    }
+    png_set_cHRM_fixed(png, info, xy[0], xy[1], xy[2], xy[3], xy[4], xy[5], xy[6], xy[7]);
+}
+
+static void write_colour(png_structp png, png_infop info, const struct tx_metadata *metadata,
+                         const char *path)
+{
+    const struct tx_tag *profile = tx_tags_find(&metadata->tags[TX_TAGS_MAIN], TIFFTAG_ICCPROFILE);
+    if (!profile && tx_metadata_is_srgb(metadata) &&
+        !tx_tags_find(&metadata->tags[TX_TAGS_EXIF], EXIFTAG_GAMMA))
+        png_set_sRGB_gAMA_and_cHRM(png, info, metadata->rendering_intent);
+    else
+        write_curve_and_primaries(png, info, metadata);
+    if (!profile)
+        return;
+
+    /* A profile states its own size, which a TIFF tag may have padded. */
+    size_t size = tx_tag_size(profile);
+    size = size < 4 ? size : TX_MIN(size, png_get_uint_32((png_const_bytep)profile->data));
+    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+    png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, profile->data,
+                 (png_uint_32)size);
+    if (!png_get_valid(png, info, PNG_INFO_iCCP))
+        tx_notice(path, "dropped the colour profile: it is not valid in this PNG");
+}
+
+static void write_resolution(png_structp png, png_infop info, const struct tx_metadata *metadata,
+                             const char *path)
+{
+    const struct tx_resolution *resolution = &metadata->resolution;
+    double density[2];
+    if (tx_metadata_density(metadata, density)) {
+        if (fmin(density[0], density[1]) >= 1 && fmax(density[0], density[1]) <= PNG_UINT_31_MAX)
+            png_set_pHYs(png, info, lrint(density[0]), lrint(density[1]), PNG_RESOLUTION_METER);
+        else
+            tx_notice(path, "dropped the resolution: it is beyond what PNG can state");
+    } else if (resolution->x != resolution->y) {
+        uint32_t ratio[2];
+        tx_nearest_fraction(resolution->x / resolution->y, PNG_UINT_31_MAX, ratio);
+        png_set_pHYs(png, info, TX_MAX(ratio[0], 1), ratio[1], PNG_RESOLUTION_UNKNOWN);
+    }
+}
+
+/* Leaves what has no chunk of its own. False if that is nothing. */
+static bool reduce_to_exif(struct tx_metadata *metadata, int orientation)
+{
+    struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
+    tx_tags_remove_kind(tags, TX_TAG_COLOUR);
+    tx_tags_remove(tags, TIFFTAG_XMLPACKET);
+    tx_tags_remove(tags, TIFFTAG_PHOTOSHOP);
+    tx_tags_remove(tags, TIFFTAG_RICHTIFFIPTC);
+    tx_tags_remove(tags, TX_TAG_GDAL_METADATA);
+    if (orientation != ORIENTATION_TOPLEFT)
+        tx_tags_set_short(tags, TIFFTAG_ORIENTATION, orientation);
+    bool needed = tx_metadata_has_exif(metadata) || metadata->tags[TX_TAGS_GPS].count;
+    for (int i = 0; i < tags->count; i++)
+        needed |= metadata->from_png || !tx_keyword_of_tag(tags->items[i].id);
+    return needed;
+}
+
+static bool put_exif(const struct tx_metadata *metadata, char **bytes, size_t *size,
+                     struct tx_error *err)
+{
+    static const char header[8] = "II*";
+    struct tx_directory_sink sink = {.stream = open_memstream(bytes, size)};
+    if (!sink.stream)
+        return tx_fail_memory(err);
+    fwrite(header, sizeof header, 1, sink.stream);
+    struct tx_tags tags = {0};
+    bool ok = tx_metadata_put(metadata, &sink, &tags, err);
+    uint32_t first = (uint32_t)tx_directory_put(&sink, &tags, 0);
+    tx_tags_free(&tags);
+    if (!tx_close_memory_stream(sink.stream, err))
+        return false;
+    memcpy(*bytes + sizeof header - sizeof first, &first, sizeof first);
+    return ok;
+}
+
+static bool write_exif(png_structp png, png_infop info, const struct tx_image *image,
+                       struct tx_error *err)
+{
+    struct tx_metadata *rest;
+    if (!tx_metadata_copy(image->metadata, &rest, err))
+        return false;
+    char *bytes = NULL;
+    size_t size = 0;
+    bool ok = !reduce_to_exif(rest, image->orientation) || put_exif(rest, &bytes, &size, err);
+    tx_metadata_free(rest);
+    if (ok && size)
+        png_set_eXIf_1(png, info, (png_uint_32)size, (png_bytep)bytes);
+    free(bytes);
+    return ok;
+}
+
+bool tx_png_write_metadata(png_structp png, png_infop info, const struct tx_image *image,
+                           const char *path, struct tx_error *err)
+{
+    if (!image->metadata)
+        return true;
+    png_set_benign_errors(png, 1);
+    write_colour(png, info, image->metadata, path);
+    write_resolution(png, info, image->metadata, path);
+    return write_texts(png, info, image->metadata, err) && write_exif(png, info, image, err);
+}
