@@ -11,10 +11,15 @@
 bool tx_inflate(const uint8_t *src, size_t src_size, uint8_t *dst, size_t dst_size,
                 struct tx_error *err);
 
+/* Where a stream's last Deflate block starts and ends, in bits. */
+bool tx_find_last_block(const uint8_t *src, size_t src_size, uint64_t *start, uint64_t *end,
+                        struct tx_error *err);
+
 /* Deflate cannot shrink data by more than this, so a stream's size bounds what it can hold. */
 enum { TX_DEFLATE_MAX_RATIO = 1032 };
 
-/* Gives the next 1 to `capacity` bytes of a stream, or none at its end. */
+/* Gives the next 1 to `capacity` bytes of a stream, or none at its end. `capacity` is at least
+ * 4 KiB. */
 typedef bool tx_inflate_source(void *context, uint8_t *data, size_t capacity, size_t *size,
                                struct tx_error *err);
 
