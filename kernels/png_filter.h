@@ -40,3 +40,28 @@ TX_KERNEL uint8_t tx_png_predict(enum tx_png_filter filter, uint8_t left, uint8_
         return tx_paeth(left, above, corner);
     }
 }
+
+/* A row takes the filter whose residues cost least over a sample of groups of its bytes. */
+enum { TX_FILTER_GROUP = 32, TX_FILTER_COST_CAP = 16 };
+
+TX_KERNEL uint8_t tx_residue_cost(uint8_t residue)
+{
+    uint8_t magnitude = TX_MIN(residue, (uint8_t)-residue);
+    return TX_MIN(magnitude, (uint8_t)TX_FILTER_COST_CAP);
+}
+
+/* The sample of row `y` is every `step`th group from number y % step. */
+TX_KERNEL size_t tx_filter_sample_step(size_t row_size)
+{
+    return TX_CLAMP(row_size / (20 * TX_FILTER_GROUP), 1, 8);
+}
+
+/* The first row of a chunk has nothing above it. */
+TX_KERNEL enum tx_png_filter tx_cheapest_filter(const uint32_t costs[TX_PNG_FILTER_COUNT],
+                                                bool first_row)
+{
+    int best = TX_PNG_NONE;
+    for (int filter = TX_PNG_SUB; filter <= (first_row ? TX_PNG_SUB : TX_PNG_PAETH); filter++)
+        best = costs[filter] < costs[best] ? filter : best;
+    return (enum tx_png_filter)best;
+}

@@ -4,10 +4,6 @@
 #include "base/buffer.h"
 #include "kernels/coding.h"
 
-/* The bytes that start a zlib stream, and those of an empty block that ends its Deflate data. */
-#define TX_ZLIB_HEADER 0x78, 0x01
-#define TX_DEFLATE_LAST_BLOCK 0x03, 0x00
-
 /* Starts zeroed, and is recycled: tx_buffer_free(&chunk->bytes) releases it. */
 struct tx_chunk {
     struct tx_buffer bytes;

@@ -1,4 +1,5 @@
 #include "base/io.h"
+#include "codec/frame.h"
 #include "format/png_format.h"
 #include "format/png_metadata.h"
 
@@ -24,6 +25,7 @@ struct png_writer {
     enum tx_effort effort;
     uint64_t size;
     uLong adler;
+    int chunk_count, chunks_put;
 
     /* Small writes gather here. */
     uint8_t pending[4096];
@@ -134,18 +136,6 @@ static bool append(struct png_writer *self, const void *data, size_t size, struc
     return true;
 }
 
-/* `body` is a chunk's type and then its data. */
-static bool append_chunk(struct png_writer *self, const uint8_t *body, unsigned size,
-                         struct tx_error *err)
-{
-    uint8_t length[4];
-    uint8_t crc[4];
-    png_save_uint_32(length, size - 4);
-    png_save_uint_32(crc, (png_uint_32)crc32(0, body, size));
-    return append(self, length, sizeof length, err) && append(self, body, size, err) &&
-           append(self, crc, sizeof crc, err);
-}
-
 static void on_error(png_structp png, png_const_charp message)
 {
     struct png_writer *self = png_get_error_ptr(png);
@@ -220,36 +210,37 @@ static bool write_header(struct png_writer *self, png_structp png, png_infop inf
 static bool begin_page(struct tx_writer *writer, struct tx_encoder *encoder, struct tx_error *err)
 {
     struct png_writer *self = (struct png_writer *)writer;
+    const struct png_encoder *page = (const struct png_encoder *)encoder;
+    self->chunk_count = (int)tx_divide_up(page->image->height, encoder->chunk_height);
     self->err = err;
     png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, self, on_error, on_warning);
     png_infop info = png_create_info_struct(png);
-    bool ok =
-        info ? write_header(self, png, info, (struct png_encoder *)encoder) : tx_fail_memory(err);
+    bool ok = info ? write_header(self, png, info, page) : tx_fail_memory(err);
     png_destroy_write_struct(&png, &info);
-
-    static const uint8_t stream_start[] = {'I', 'D', 'A', 'T', TX_ZLIB_HEADER};
-    return ok && append_chunk(self, stream_start, sizeof stream_start, err);
+    return ok;
 }
 
+/* The first and last chunks take the two ends of the zlib stream into their own IDAT chunk. */
 static bool put(struct tx_writer *writer, struct tx_chunk *chunk, struct tx_error *err)
 {
     struct png_writer *self = (struct png_writer *)writer;
     self->adler = adler32_combine(self->adler, chunk->adler, (z_off_t)chunk->filtered_size);
+    bool first = self->chunks_put++ == 0;
+    bool last = self->chunks_put == self->chunk_count;
+    if (first || last)
+        tx_frame_stream_ends(chunk, first, last, (uint32_t)self->adler);
     return append(self, chunk->bytes.data, chunk->size, err);
 }
 
 static bool end_page(struct tx_writer *writer, struct tx_error *err)
 {
-    struct png_writer *self = (struct png_writer *)writer;
-    uint8_t stream_end[] = {'I', 'D', 'A', 'T', TX_DEFLATE_LAST_BLOCK, 0, 0, 0, 0};
-    png_save_uint_32(stream_end + sizeof stream_end - 4, (png_uint_32)self->adler);
-    return append_chunk(self, stream_end, sizeof stream_end, err);
+    static const uint8_t end_chunk[] = {0, 0, 0, 0, 'I', 'E', 'N', 'D', 0xae, 0x42, 0x60, 0x82};
+    return append((struct png_writer *)writer, end_chunk, sizeof end_chunk, err);
 }
 
 static bool finish(struct tx_writer *writer, struct tx_error *err)
 {
-    struct png_writer *self = (struct png_writer *)writer;
-    return append_chunk(self, (const uint8_t *)"IEND", 4, err) && flush(self, err);
+    return flush((struct png_writer *)writer, err);
 }
 
 static void close_writer(struct tx_writer *writer)
