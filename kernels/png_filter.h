@@ -1,7 +1,7 @@
 /* PNG's row filters. Each predicts a byte from those one texel to the left, above, and both. */
 #pragma once
 
-#include "kernels/target.h"
+#include "kernels/coding.h"
 
 enum tx_png_filter { TX_PNG_NONE, TX_PNG_SUB, TX_PNG_UP, TX_PNG_AVERAGE, TX_PNG_PAETH };
 enum { TX_PNG_FILTER_COUNT = TX_PNG_PAETH + 1 };
@@ -41,19 +41,26 @@ TX_KERNEL uint8_t tx_png_predict(enum tx_png_filter filter, uint8_t left, uint8_
     }
 }
 
-/* A row takes the filter whose residues cost least over a sample of groups of its bytes. */
-enum { TX_FILTER_GROUP = 32, TX_FILTER_COST_CAP = 16 };
+/* A row takes the filter whose residues cost least over a sample of groups of its bytes: in row
+ * `y`, every `step`th group from number y % step. A residue costs its magnitude, up to `cap`. */
+enum { TX_FILTER_GROUP = 32 };
 
-TX_KERNEL uint8_t tx_residue_cost(uint8_t residue)
+struct tx_filter_rule {
+    uint32_t step;
+    uint8_t cap;
+};
+
+TX_KERNEL struct tx_filter_rule tx_filter_rule_for(enum tx_effort effort, size_t row_size)
 {
-    uint8_t magnitude = TX_MIN(residue, (uint8_t)-residue);
-    return TX_MIN(magnitude, (uint8_t)TX_FILTER_COST_CAP);
+    struct tx_filter_rule thorough = {1, 128};
+    struct tx_filter_rule quick = {(uint32_t)TX_CLAMP(row_size / 20 / TX_FILTER_GROUP, 1, 8), 16};
+    return effort == TX_EFFORT_BEST ? thorough : quick;
 }
 
-/* The sample of row `y` is every `step`th group from number y % step. */
-TX_KERNEL size_t tx_filter_sample_step(size_t row_size)
+TX_KERNEL uint8_t tx_residue_cost(uint8_t residue, uint8_t cap)
 {
-    return TX_CLAMP(row_size / (20 * TX_FILTER_GROUP), 1, 8);
+    uint8_t magnitude = TX_MIN(residue, (uint8_t)-residue);
+    return TX_MIN(magnitude, cap);
 }
 
 /* The first row of a chunk has nothing above it. */

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 enum { LARGEST_STORED_BLOCK = 65535, STORED_HEADER_SIZE = 5, ZLIB_HEADER_SIZE = 2 };
-enum { QUICK_LEVEL = 1, SMALL_CHUNK_LEVEL = 6, BEST_LEVEL = 10 }; /* libdeflate's */
+enum { QUICK_LEVEL = 1, SMALL_CHUNK_LEVEL = 6, BEST_LEVEL = 12 }; /* libdeflate's */
 
 /* Each thread keeps one, so that its memory stays in that core's cache. */
 struct workspace {

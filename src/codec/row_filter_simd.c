@@ -32,12 +32,13 @@ TX_KERNEL __m256i residues(enum tx_png_filter filter, struct group group)
 }
 
 /* Of the first `count` bytes. */
-TX_KERNEL cost_sum group_cost(enum tx_png_filter filter, struct group group, size_t count)
+TX_KERNEL cost_sum group_cost(enum tx_png_filter filter, struct group group, size_t count,
+                              uint8_t cap)
 {
     const __m256i lanes = _mm256_setr_epi64x(0x0706050403020100, 0x0f0e0d0c0b0a0908,
                                              0x1716151413121110, 0x1f1e1d1c1b1a1918);
     __m256i caps = _mm256_and_si256(_mm256_cmpgt_epi8(_mm256_set1_epi8((char)count), lanes),
-                                    _mm256_set1_epi8((char)TX_FILTER_COST_CAP));
+                                    _mm256_set1_epi8((char)cap));
     return _mm256_sad_epu8(_mm256_min_epu8(_mm256_abs_epi8(residues(filter, group)), caps),
                            _mm256_setzero_si256());
 }
@@ -72,13 +73,14 @@ TX_KERNEL void filter_group(enum tx_png_filter filter, struct group group, bool 
     memcpy(dst, pairs, sizeof pairs);
 }
 
-TX_KERNEL cost_sum group_cost(enum tx_png_filter filter, struct group group, size_t count)
+TX_KERNEL cost_sum group_cost(enum tx_png_filter filter, struct group group, size_t count,
+                              uint8_t cap)
 {
     uint8_t residues[GROUP];
     filter_group(filter, group, false, residues);
     uint16_t sum = 0;
     for (size_t i = 0; i < count; i++)
-        sum += tx_residue_cost(residues[i]);
+        sum += tx_residue_cost(residues[i], cap);
     return sum;
 }
 
@@ -99,17 +101,17 @@ TX_KERNEL struct group group_at(const struct row *row, size_t x)
     return (struct group){row->rest.here + x, row->rest.above + x, row->rest.texel};
 }
 
-static enum tx_png_filter choose_filter(const struct row *row, int y)
+static enum tx_png_filter choose_filter(const struct row *row, int y, enum tx_effort effort)
 {
     cost_sum sums[TX_PNG_FILTER_COUNT];
     memset(sums, 0, sizeof sums);
-    size_t step = tx_filter_sample_step(row->size);
-    for (size_t x = y % step * GROUP; x < row->size; x += step * GROUP) {
+    struct tx_filter_rule rule = tx_filter_rule_for(effort, row->size);
+    for (size_t x = (uint32_t)y % rule.step * GROUP; x < row->size; x += rule.step * GROUP) {
         struct group group = x ? group_at(row, x) : row->first;
         size_t count = TX_MIN(row->size - x, GROUP);
 #pragma GCC unroll 5
         for (int filter = 0; filter < TX_PNG_FILTER_COUNT; filter++)
-            sums[filter] += group_cost((enum tx_png_filter)filter, group, count);
+            sums[filter] += group_cost((enum tx_png_filter)filter, group, count, rule.cap);
     }
     uint32_t costs[TX_PNG_FILTER_COUNT];
     for (int filter = 0; filter < TX_PNG_FILTER_COUNT; filter++)
@@ -137,7 +139,8 @@ static void filter_png_row(const struct tx_coding *coding, const uint8_t *src, s
         {starts[0] + LARGEST_TEXEL, starts[1] + LARGEST_TEXEL, texel}, {src, above, texel}, size};
 
     bool swap = coding->sample_size == 2;
-    *dst = coding->prediction == TX_PREDICT_PNG ? choose_filter(&row, y) : TX_PNG_NONE;
+    *dst =
+        coding->prediction == TX_PREDICT_PNG ? choose_filter(&row, y, coding->effort) : TX_PNG_NONE;
     switch (*dst++) {
     case TX_PNG_NONE:
         filter_row(TX_PNG_NONE, row, swap, dst);
