@@ -175,7 +175,7 @@ static void convert_to_srgb(const struct adapter *adapter, const uint8_t *src, u
 {
     const struct tx_image *from = &adapter->source->image, *to = &adapter->page.image;
     size_t inks = tx_model_channels(from->model);
-    double full = tx_image_full_scale(from), colours[RUN * 4];
+    double full = tx_image_full_scale(from), colours[RUN * 4] = {0};
     uint16_t rgb[RUN][3];
     for (; texels > 0; texels -= RUN) {
         int count = TX_MIN(texels, RUN);

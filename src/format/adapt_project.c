@@ -150,7 +150,7 @@ static bool project_band(const struct projection *projection, struct tx_rect ban
 {
     size_t row = (size_t)band.width * tx_image_bands(&projection->page.image);
     size_t count = row * band.height;
-    struct totals totals = {malloc(count * sizeof(double)), calloc(count, sizeof(uint32_t))};
+    struct totals totals = {calloc(count, sizeof(double)), calloc(count, sizeof(uint32_t))};
     struct tx_buffer rows = {0};
     bool ok = (totals.values && totals.counts) || tx_fail_memory(err);
     for (size_t i = 0; ok && i < count; i++)

@@ -13,7 +13,23 @@
  * the block's name, its size and its bytes in hexadecimal. */
 #define RAW_KEYWORD "Raw profile type "
 
+#define CODE_POINTS "cICP"
+
 enum { CHROMATICITIES = 8, LONG_TEXT = 1024 };
+
+void tx_png_keep_metadata(png_structp png)
+{
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep)CODE_POINTS, 1);
+}
+
+static void read_code_points(png_structp png, png_infop info, struct tx_metadata *metadata)
+{
+    png_unknown_chunkp chunk;
+    metadata->has_code_points = png_get_unknown_chunks(png, info, &chunk) > 0 &&
+                                chunk->size == sizeof metadata->code_points;
+    if (metadata->has_code_points)
+        memcpy(metadata->code_points, chunk->data, chunk->size);
+}
 
 static void read_exif(struct tx_metadata *metadata, const uint8_t *bytes, size_t size,
                       const char *path)
@@ -166,6 +182,7 @@ bool tx_png_read_metadata(png_structp png, png_infop info, const char *path, str
     if (!read_texts(png, info, metadata, path, err))
         return false;
     read_colour(png, info, metadata);
+    read_code_points(png, info, metadata);
     read_resolution(png, info, metadata);
     if (png_get_valid(png, info, PNG_INFO_pCAL | PNG_INFO_sCAL))
         snprintf(metadata->lost, sizeof metadata->lost, "the pCAL or sCAL calibration");
@@ -274,6 +291,16 @@ static void write_colour(png_structp png, png_infop info, const struct tx_metada
         tx_notice(path, "dropped the colour profile: it is not valid in this PNG");
 }
 
+static void write_code_points(png_structp png, png_infop info, const struct tx_metadata *metadata)
+{
+    if (!metadata->has_code_points)
+        return;
+    png_unknown_chunk chunk = {CODE_POINTS, (png_bytep)metadata->code_points,
+                               sizeof metadata->code_points, PNG_HAVE_IHDR};
+    tx_png_keep_metadata(png);
+    png_set_unknown_chunks(png, info, &chunk, 1);
+}
+
 static void write_resolution(png_structp png, png_infop info, const struct tx_metadata *metadata,
                              const char *path)
 {
@@ -349,6 +376,7 @@ bool tx_png_write_metadata(png_structp png, png_infop info, const struct tx_imag
         return true;
     png_set_benign_errors(png, 1);
     write_colour(png, info, image->metadata, path);
+    write_code_points(png, info, image->metadata);
     write_resolution(png, info, image->metadata, path);
     return write_texts(png, info, image->metadata, err) && write_exif(png, info, image, err);
 }

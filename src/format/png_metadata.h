@@ -5,6 +5,9 @@
 
 #include <png.h>
 
+/* Call before libpng reads: asks it to keep the chunks that it may not know. */
+void tx_png_keep_metadata(png_structp png);
+
 /* Call once libpng has read all the chunks. Sets the image's orientation and metadata; the caller
  * frees *metadata, even after a failure. */
 bool tx_png_read_metadata(png_structp png, png_infop info, const char *path, struct tx_image *image,

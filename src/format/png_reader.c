@@ -57,6 +57,7 @@ static bool guard(struct pass *pass, pass_work *work, void *context)
     png_set_crc_action(pass->png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
     png_set_option(pass->png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
     png_set_option(pass->png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
+    tx_png_keep_metadata(pass->png);
     png_read_info(pass->png, pass->info);
     return work(pass, context);
 }

@@ -15,7 +15,8 @@ struct summary {
 struct walk {
     const struct tx_container *container;
     struct tx_tiff_index *index;
-    void *seen; /* a search tree of offsets */
+    void *seen;     /* a search tree of offsets */
+    uint64_t bytes; /* taken by the directories so far */
     struct summary last_page;
     uint64_t first_image; /* the page of a file that holds only reduced images */
 };
@@ -42,6 +43,14 @@ static bool mark_seen(struct walk *walk, uint64_t offset, bool *before, struct t
     }
     free(key);
     return tx_fail_memory(err);
+}
+
+/* Directories that overlap would let a small file take any time. */
+static bool count_bytes(struct walk *walk, uint64_t bytes, struct tx_error *err)
+{
+    walk->bytes += bytes;
+    return walk->bytes <= 2 * walk->container->size ||
+           tx_fail(err, "damaged: its directories overlap");
 }
 
 /* Cameras do not mark the thumbnail that EXIF puts in the second directory. */
@@ -113,7 +122,8 @@ static bool walk_children(struct walk *walk, const struct tx_directory *director
     if (!entry || depth == MAX_DEPTH)
         return true;
     struct tx_tags list = {0};
-    bool ok = tx_entry_load(walk->container, entry, &list, err);
+    bool ok = tx_entry_load(walk->container, entry, &list, err) &&
+              count_bytes(walk, tx_entry_size(entry), err);
     for (size_t i = 0; ok && list.count && i < entry->count; i++) {
         double offset = fmin(fmax(tx_tag_number(list.items, i), 0), (double)walk->container->size);
         ok = walk_chain(walk, (uint64_t)offset, image, depth + 1, err);
@@ -136,8 +146,10 @@ static bool walk_chain(struct walk *walk, uint64_t offset, const struct summary 
         if (!tx_directory_read(walk->container, offset, &directory, err))
             return false;
         struct summary image = summarise(walk, &directory, parent);
-        bool ok = directory.count == 0 || (file_away(walk, &image, offset, err) &&
-                                           walk_children(walk, &directory, &image, depth, err));
+        uint64_t size = tx_directory_link_position(directory.count, walk->container->big_tiff);
+        bool ok = directory.count == 0 ||
+                  (count_bytes(walk, size, err) && file_away(walk, &image, offset, err) &&
+                   walk_children(walk, &directory, &image, depth, err));
         offset = directory.next;
         tx_directory_free(&directory);
         if (!ok)

@@ -213,7 +213,20 @@ static bool read_nodata(struct tx_tiff_layout *layout, const struct tx_directory
     return ok;
 }
 
-static bool choose_method(struct tx_tiff_layout *layout, TIFF *tiff, struct tx_error *err)
+/* With most codecs the tag is a leftover that readers ignore, but tifffile always means it. */
+static int predictor_of(const struct codec *codec, TIFF *tiff, const struct tx_directory *directory)
+{
+    if (codec->predicts)
+        return short_field(tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE);
+    const char *software;
+    bool meant =
+        (codec->compression == COMPRESSION_PACKBITS || codec->compression == COMPRESSION_LERC) &&
+        TIFFGetField(tiff, TIFFTAG_SOFTWARE, &software) && strstr(software, "tifffile");
+    return meant ? (int)tx_directory_number(directory, TIFFTAG_PREDICTOR) : PREDICTOR_NONE;
+}
+
+static bool choose_method(struct tx_tiff_layout *layout, TIFF *tiff,
+                          const struct tx_directory *directory, struct tx_error *err)
 {
     const struct codec *codec = codec_of(layout->compression);
     if (!TIFFIsCODECConfigured(layout->compression))
@@ -223,7 +236,7 @@ static bool choose_method(struct tx_tiff_layout *layout, TIFF *tiff, struct tx_e
     int bits = layout->packing.bits;
     bool words = bits == 8 || bits == 16 || bits == 32 || bits == 64;
     bool reversed = short_field(tiff, TIFFTAG_FILLORDER, 0) == FILLORDER_LSB2MSB;
-    int predictor = codec->predicts ? short_field(tiff, TIFFTAG_PREDICTOR, 1) : PREDICTOR_NONE;
+    int predictor = predictor_of(codec, tiff, directory);
     bool undone_here =
         words && (predictor == PREDICTOR_HORIZONTAL || predictor == PREDICTOR_FLOATINGPOINT);
     bool deflate = layout->compression == COMPRESSION_ADOBE_DEFLATE ||
@@ -247,6 +260,7 @@ static bool choose_method(struct tx_tiff_layout *layout, TIFF *tiff, struct tx_e
      * predictor, swaps them as it does all others, which must then be undone. */
     bool by_libtiff = layout->method == TX_TIFF_LIBTIFF, swapped = TIFFIsByteSwapped(tiff);
     layout->predictor = undone_here ? predictor : PREDICTOR_NONE;
+    layout->libtiff_predicts = undone_here && codec->predicts;
     layout->swap_bytes = swapped && words && bits > 8 &&
                          by_libtiff == (layout->predictor == PREDICTOR_FLOATINGPOINT);
     layout->packing.big_endian = swapped && !words && !(by_libtiff && bits == 24);
@@ -396,7 +410,7 @@ bool tx_tiff_layout_read(struct tx_tiff_layout *layout, TIFF *tiff,
         TIFFSetField(tiff, TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_FLOAT);
 
     if (!read_image(layout, tiff, err) || !read_nodata(layout, directory, err) ||
-        !choose_method(layout, tiff, err) || !read_grid(layout, tiff, err) ||
+        !choose_method(layout, tiff, directory, err) || !read_grid(layout, tiff, err) ||
         !read_blocks(layout, tiff, directory, err))
         return false;
     if (layout->method == TX_TIFF_STORED && !layout->tiled)

@@ -21,7 +21,8 @@ struct tx_tiff_layout {
     const char *encoding;
 
     enum tx_tiff_method method;
-    int predictor; /* left for texel to undo */
+    int predictor;         /* left for texel to undo */
+    bool libtiff_predicts; /* so it must be told not to */
     bool swap_bytes, reverse_bits;
     bool streamed; /* the strips are too large to be decoded whole */
 
@@ -29,7 +30,7 @@ struct tx_tiff_layout {
     int block_width, block_height;
     int across, down, planes;
     size_t row_size;           /* of a block, decompressed */
-    uint64_t *offsets, *sizes; /* both 0 for a block that is not stored */
+    uint64_t *offsets, *sizes; /* both 0 for a block that is not stored; NULL for old JPEG */
 };
 
 /* With `masked`, texels get one more channel, which reading leaves alone. Whether or not it fails,

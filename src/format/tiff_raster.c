@@ -62,7 +62,7 @@ static bool configure(const struct tx_tiff_layout *layout, struct tx_tiff_decode
         decoder->converter.req_orientation = decoder->converter.orientation;
         return true;
     }
-    if (layout->predictor != PREDICTOR_NONE)
+    if (layout->libtiff_predicts)
         TIFFSetField(tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE);
     if (layout->compression == COMPRESSION_JPEG && layout->photometric == PHOTOMETRIC_YCBCR)
         TIFFSetField(tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
@@ -75,7 +75,7 @@ static bool configure(const struct tx_tiff_layout *layout, struct tx_tiff_decode
 
 static bool needs_libtiff(const struct tx_tiff_layout *layout)
 {
-    return layout->method == TX_TIFF_LIBTIFF || layout->method == TX_TIFF_YCBCR;
+    return layout->method != TX_TIFF_STORED && layout->method != TX_TIFF_INFLATE;
 }
 
 /* Takes over `handle`, which may be NULL. */
@@ -323,7 +323,7 @@ static void fill_blank(const struct tx_tiff_layout *layout, const struct part *p
 static bool read_part(const struct tx_tiff_layout *layout, struct tx_tiff_decoder *decoder,
                       const struct part *part, uint64_t shift, struct tx_error *err)
 {
-    if (layout->offsets && !layout->offsets[part->block]) {
+    if (layout->compression != COMPRESSION_OJPEG && !layout->offsets[part->block]) {
         fill_blank(layout, part);
         return true;
     }

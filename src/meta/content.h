@@ -31,6 +31,8 @@ struct tx_metadata {
     struct tx_resolution resolution;
     int orientation;      /* as an input states it; 0 if it does not */
     int rendering_intent; /* of PNG's sRGB chunk */
+    bool has_code_points;
+    uint8_t code_points[4]; /* PNG's cICP chunk, which names a colour space and has no tag */
     bool from_png;
     char lost[64]; /* names something of the input that no output can carry, or is empty */
 

@@ -109,6 +109,9 @@ static void follow_colour(struct tx_follow *follow)
         tx_follow_dropped(follow, "the colour profile",
                           "it is not for the output's kind of colour");
     }
+    if (result->has_code_points && !change->to_png && !change->colours_changed && !profile)
+        tx_follow_dropped(follow, "the colour space in cICP", "TIFF cannot hold it");
+    result->has_code_points &= !change->colours_changed;
     /* Its table has an entry for each value of each channel. */
     if (change->to_png || change->to->bits != change->from->bits ||
         change->to->model != change->from->model)
