@@ -114,15 +114,33 @@ static bool check_memory(const struct tx_png_file *file, size_t need, const char
     return true;
 }
 
+static bool open_stream(struct png_page *self, struct tx_error *err)
+{
+    return tx_png_data_start(&self->data, self->file->input->fd, &self->file->map, err) &&
+           tx_inflater_open(tx_png_data_read, &self->data, &self->inflater, err);
+}
+
+static bool verify_stream(struct png_page *self, struct tx_error *err)
+{
+    return tx_inflater_finish(self->inflater, err) && tx_png_data_finish(&self->data, err);
+}
+
+/* libpng only warns of a bad checksum that comes after the last row. */
+static bool start_interlaced(struct png_page *self, struct tx_error *err)
+{
+    const struct tx_png_file *file = self->file;
+    size_t size = file->row_size * file->image.height;
+    return check_memory(file, size, "this interlaced PNG", err) && open_stream(self, err) &&
+           verify_stream(self, err) && tx_buffer_reserve(&self->stored, size, err) &&
+           tx_png_deinterlace(file, self->stored.data, err);
+}
+
 static bool read_interlaced(struct tx_page *page, struct tx_rect rect, uint8_t *dst, size_t pitch,
                             struct tx_error *err)
 {
     struct png_page *self = (struct png_page *)page;
     const struct tx_png_file *file = self->file;
-    size_t size = file->row_size * file->image.height;
-    self->started = self->started || (check_memory(file, size, "this interlaced PNG", err) &&
-                                      tx_buffer_reserve(&self->stored, size, err) &&
-                                      tx_png_deinterlace(file, self->stored.data, err));
+    self->started = self->started || start_interlaced(self, err);
     return self->started && convert(file, dst, pitch, self->stored.data + rect.y * file->row_size,
                                     file->row_size, rect.height, err);
 }
@@ -142,8 +160,7 @@ static bool start(struct png_page *self, struct tx_error *err)
         (file->depth < 8 && !tx_buffer_reserve(&self->stored, size, err)))
         return false;
     memset(self->above.data, 0, stride);
-    return tx_png_data_start(&self->data, file->input->fd, &file->map, err) &&
-           tx_inflater_open(tx_png_data_read, &self->data, &self->inflater, err);
+    return open_stream(self, err);
 }
 
 static bool read_step(struct png_page *self, uint8_t *dst, size_t pitch, int count,
@@ -181,9 +198,7 @@ static bool read_rows(struct tx_page *page, struct tx_rect rect, uint8_t *dst, s
     for (int y = 0; y < rect.height; y += self->step_rows)
         if (!read_step(self, dst + y * pitch, pitch, TX_MIN(self->step_rows, rect.height - y), err))
             return false;
-    if (rect.y + rect.height < page->image.height)
-        return true;
-    return tx_inflater_finish(self->inflater, err) && tx_png_data_finish(&self->data, err);
+    return rect.y + rect.height < page->image.height || verify_stream(self, err);
 }
 
 static void close_page(struct tx_page *page)
