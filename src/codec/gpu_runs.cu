@@ -227,18 +227,34 @@ __device__ tx_probe_sums probe(const plan &job)
     return sums;
 }
 
+/* One block has the whole chunk to read, so each lane takes many tokens in one load. */
+__device__ uint32_t measure(const plan &job, uint32_t segment)
+{
+    constexpr uint32_t AT_ONCE = sizeof(uint4) / sizeof(uint16_t);
+    const uint4 *tokens = (const uint4 *)(job.tokens + (size_t)segment * TX_SEGMENT_SIZE);
+    uint32_t count = job.segments[segment].token_count;
+    uint32_t bits = 0;
+#pragma unroll
+    for (uint32_t turn = 0; turn < TX_SEGMENT_SIZE / AT_ONCE / TX_WARP; turn++) {
+        uint32_t at = turn * TX_WARP + lane();
+        uint4 loaded = tokens[at];
+        uint32_t pairs[] = {loaded.x, loaded.y, loaded.z, loaded.w};
+#pragma unroll
+        for (uint32_t i = 0; i < AT_ONCE; i++) {
+            uint32_t token = at * AT_ONCE + i < count ? pairs[i / 2] >> i % 2 * 16 & 0xffff
+                                                      : (uint32_t)TX_NO_TOKEN;
+            bits += (uint8_t)job.token_codes[token];
+        }
+    }
+    return tx_warp_sum(bits);
+}
+
 /* Gives each segment its place in the block, and returns the size of that in bits. */
 __device__ uint64_t lay_out(const plan &job)
 {
     for (uint32_t segment = threadIdx.x / TX_WARP; segment < job.segment_count;
          segment += TX_WARP) {
-        const uint16_t *tokens = job.tokens + (size_t)segment * TX_SEGMENT_SIZE;
-        uint32_t count = job.segments[segment].token_count;
-        uint32_t bits = 0;
-#pragma unroll 8
-        for (uint32_t i = lane(); i < count; i += TX_WARP)
-            bits += (uint8_t)job.token_codes[tokens[i]];
-        bits = tx_warp_sum(bits);
+        uint32_t bits = measure(job, segment);
         if (lane() == 0)
             job.segments[segment].bits = bits;
     }
@@ -264,7 +280,7 @@ __device__ void start_block(const plan &job, uint32_t bits, uint32_t *words)
         words[threadIdx.x] = job.huffman->header[threadIdx.x];
 }
 
-__global__ void __launch_bounds__(PLAN_THREADS) plan_chunks(tx_gpu_batch batch)
+__global__ void __launch_bounds__(PLAN_THREADS, 1) plan_chunks(tx_gpu_batch batch)
 {
     __shared__ tx_huffman huffman;
     __shared__ uint32_t token_codes[TX_TOKEN_COUNT];
