@@ -23,9 +23,10 @@ struct tx_gpu_rows {
  * which is then waited for once. A chunk that the run coder does not take comes back as samples,
  * and this thread codes it.
  *
- * Most of a call, about 0.3 ms, is one kernel that makes the Huffman codes on a nearly idle GPU,
- * and takes as long for one chunk as for a hundred. So give many chunks at once, and let the
- * streams of several workers overlap, which needs CUDA_DEVICE_MAX_CONNECTIONS above 1. */
+ * Most of a call, about 0.2 ms, is one kernel that makes the Huffman codes on a nearly idle GPU,
+ * for all the chunks at once. So give many, and let the streams of several workers overlap. On an
+ * H200 with CUDA_DEVICE_MAX_CONNECTIONS at 1 and at 4, 16 workers code 3 and 10 GB/s with one chunk
+ * a call, and 18 and 50 GB/s with eight. */
 bool tx_gpu_deflate_chunks(struct tx_gpu_coder *coder, void *stream, const struct tx_coding *coding,
                            const struct tx_gpu_rows *rows, struct tx_chunk *const *chunks,
                            struct tx_error *err);
