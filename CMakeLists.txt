@@ -25,7 +25,7 @@ target_compile_definitions(texel_settings INTERFACE
   _GNU_SOURCE _FILE_OFFSET_BITS=64 TX_VERSION="${PROJECT_VERSION}")
 target_compile_options(texel_settings INTERFACE
   -ffp-contract=off -fno-math-errno -fno-trapping-math
-  -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+  -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-psabi
   $<$<BOOL:${TEXEL_WERROR}>:-Werror>)
 target_link_libraries(texel_settings INTERFACE PkgConfig::LIBRARIES Threads::Threads m)
 if(TEXEL_SANITIZE)

@@ -9,8 +9,13 @@
 
 #ifdef __CUDACC__
 #define TX_KERNEL static __host__ __device__ __forceinline__
+#define TX_DEVICE static __device__ __forceinline__
+#define TX_UNROLL _Pragma("unroll")
+#define restrict __restrict__
 #else
 #define TX_KERNEL static inline __attribute__((always_inline))
+#define TX_DEVICE TX_KERNEL /* for what reads a texture, and so cannot run on a GPU's host */
+#define TX_UNROLL _Pragma("GCC unroll 32")
 #endif
 
 #define TX_MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -10,6 +10,11 @@ struct tx_rect {
     int x, y, width, height;
 };
 
+TX_KERNEL int64_t tx_area(struct tx_rect rect)
+{
+    return (int64_t)rect.width * rect.height;
+}
+
 TX_KERNEL int tx_type_size(enum tx_type type)
 {
     if (type == TX_U8 || type == TX_I8)

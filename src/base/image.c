@@ -2,6 +2,7 @@
 
 #include <float.h>
 #include <inttypes.h>
+#include <stdlib.h>
 
 const char *const tx_type_names[TX_TYPE_COUNT] = {"u8",  "u16", "u32", "i8", "i16",
                                                   "i32", "f16", "f32", "f64"};
@@ -33,6 +34,17 @@ bool tx_check_size(int64_t width, int64_t height, int64_t channels, struct tx_er
                        width, height);
     if (channels > TX_MAX_CHANNELS)
         return tx_fail(err, "%" PRId64 " channels are past the limit of 1,024 channels", channels);
+    return true;
+}
+
+bool tx_palette_copy(const struct tx_palette *palette, struct tx_palette **copy,
+                     struct tx_error *err)
+{
+    size_t size = sizeof *palette + palette->size * sizeof palette->colours[0];
+    *copy = malloc(size);
+    if (!*copy)
+        return tx_fail_memory(err);
+    memcpy(*copy, palette, size);
     return true;
 }
 

@@ -56,6 +56,10 @@ struct tx_image tx_image_plain(int width, int height, int channels, enum tx_type
 /* Fails, naming the limit, if a page of this size is empty or too large. */
 bool tx_check_size(int64_t width, int64_t height, int64_t channels, struct tx_error *err);
 
+/* The caller frees the copy. */
+bool tx_palette_copy(const struct tx_palette *palette, struct tx_palette **copy,
+                     struct tx_error *err);
+
 /* How many channels the colour model itself takes. */
 int tx_model_channels(enum tx_model model);
 

@@ -1,5 +1,7 @@
 #include "base/io.h"
 
+#include "base/interrupt.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -34,19 +36,20 @@ bool tx_write_at(int fd, const void *data, size_t size, uint64_t offset, struct 
 bool tx_copy_stream(int from, int to, struct tx_error *err)
 {
     char block[1 << 16];
-    for (;;) {
+    while (tx_keep_going(err)) {
         ssize_t size = read(from, block, sizeof block);
         if (size == 0)
             return true;
         if (size < 0 && errno != EINTR)
             return tx_fail(err, "cannot read: %s", strerror(errno));
-        for (ssize_t done = 0; done < size;) {
+        for (ssize_t done = 0; done < size && !tx_interruption();) {
             ssize_t count = write(to, block + done, (size_t)(size - done));
             if (count < 0 && errno != EINTR)
                 return tx_fail(err, "cannot write: %s", strerror(errno));
             done += count > 0 ? count : 0;
         }
     }
+    return false;
 }
 
 bool tx_open_unlinked(const char *folder, int *fd, struct tx_error *err)

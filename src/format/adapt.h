@@ -14,6 +14,7 @@ bool tx_page_to_srgb(struct tx_page **page, const char *path, struct tx_error *e
 /* Lab with a and b offset by half the range, so that they can be filtered as numbers. Flipping
  * their top bits is its own inverse. */
 bool tx_page_flip_lab(struct tx_page **page, struct tx_error *err);
+void tx_flip_lab(const struct tx_image *image, uint8_t *texels, size_t count);
 
 enum tx_projection { TX_PROJECT_NONE, TX_PROJECT_MAX, TX_PROJECT_MEAN };
 

@@ -246,27 +246,28 @@ bool tx_page_to_srgb(struct tx_page **page, const char *path, struct tx_error *e
     return true;
 }
 
+void tx_flip_lab(const struct tx_image *image, uint8_t *texels, size_t count)
+{
+    size_t size = tx_type_size(image->type), step = tx_image_texel_size(image);
+    for (size_t i = 0; image->type <= TX_U32 && i < count; i++, texels += step) {
+        texels[2 * size - 1] ^= 0x80;
+        texels[3 * size - 1] ^= 0x80;
+    }
+}
+
 static bool read_flipped(struct tx_page *page, struct tx_rect rect, uint8_t *dst, size_t pitch,
                          struct tx_error *err)
 {
     struct tx_page *source = ((struct adapter *)page)->source;
     if (!source->read(source, rect, dst, pitch, err))
         return false;
-    size_t size = tx_type_size(page->image.type), step = tx_image_texel_size(&page->image);
-    for (int y = 0; y < rect.height; y++) {
-        uint8_t *texel = dst + y * pitch;
-        for (int x = 0; x < rect.width; x++, texel += step) {
-            texel[2 * size - 1] ^= 0x80;
-            texel[3 * size - 1] ^= 0x80;
-        }
-    }
+    for (int y = 0; y < rect.height; y++)
+        tx_flip_lab(&page->image, dst + y * pitch, rect.width);
     return true;
 }
 
 bool tx_page_flip_lab(struct tx_page **page, struct tx_error *err)
 {
-    if ((*page)->image.type > TX_U32)
-        return true;
     if (!wrap(page))
         return tx_fail_memory(err);
     (*page)->read = read_flipped;

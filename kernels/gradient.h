@@ -1,0 +1,177 @@
+/* The slope of the weighted least-squares plane through the valid texels. Where all are valid
+ * that is a difference along one axis, smoothed along the other; missing samples are NaN, and so
+ * mark the outputs for which the plane must really be fitted. */
+#pragma once
+
+#include "kernels/lanes.h"
+#include "kernels/maths.h"
+#include "kernels/stage.h"
+
+/* Differences come before any sum, so that flat ground gives exactly zero. */
+TX_KERNEL tx_lanes tx_difference(const real *centre, ptrdiff_t step, const real *weights,
+                                 int radius)
+{
+    tx_lanes sum = tx_lanes_splat(0);
+    for (int d = 1; d <= radius; d++)
+        sum = tx_lanes_fma(weights[d],
+                           tx_lanes_at(centre + d * step) - tx_lanes_at(centre - d * step), sum);
+    return sum;
+}
+
+/* `sample` is the input under the output: if it is missing, so is the result. */
+TX_KERNEL tx_lanes tx_smooth(const real *centre, ptrdiff_t step, const real *weights, int radius,
+                             tx_lanes sample)
+{
+    tx_lanes sum = tx_lanes_fma(weights[0], tx_lanes_at(centre), tx_lanes_splat(0) * sample + 0);
+    for (int d = 1; d <= radius; d++)
+        sum = tx_lanes_fma(weights[d],
+                           tx_lanes_at(centre + d * step) + tx_lanes_at(centre - d * step), sum);
+    return sum;
+}
+
+/* Fits the plane around one sample of a tile. */
+TX_KERNEL void tx_fit_plane(const struct tx_task *task, const real *centre, ptrdiff_t stride,
+                            real *gx, real *gy)
+{
+    *gx = *gy = TX_REAL_NAN;
+    if (tx_is_nan(*centre))
+        return;
+    const struct tx_gradient *gradient = &task->stage.gradient;
+    const double *weights = TX_TABLE(double, task, gradient->weights);
+    double total = 0, x = 0, y = 0, z = 0, xx = 0, xy = 0, yy = 0, xz = 0, yz = 0;
+    for (int j = -gradient->radius; j <= gradient->radius; j++) {
+        int reach = j == 0 ? gradient->radius : gradient->smooth_radius;
+        for (int i = -reach; i <= reach; i++) {
+            double height = (double)centre[j * stride + i * task->stage.load.bands] - *centre;
+            if (height != height)
+                continue;
+            double w = weights[i < 0 ? -i : i] * weights[j < 0 ? -j : j];
+            total += w;
+            x += w * i;
+            y += w * j;
+            z += w * height;
+            xx += w * i * i;
+            xy += w * i * j;
+            yy += w * j * j;
+            xz += w * i * height;
+            yz += w * j * height;
+        }
+    }
+    xx -= x * x / total;
+    xy -= x * y / total;
+    yy -= y * y / total;
+    xz -= x * z / total;
+    yz -= y * z / total;
+
+    double determinant = xx * yy - xy * xy, trace = xx + yy;
+    if (determinant > 1e-13 * trace * trace) {
+        *gx = (real)((yy * xz - xy * yz) / determinant + 0);
+        *gy = (real)((xx * yz - xy * xz) / determinant + 0);
+    } else { /* the texels lie on a line or a point: no slope across it */
+        *gx = trace > 0 ? (real)(xz / trace + 0) : 0;
+        *gy = trace > 0 ? (real)(yz / trace + 0) : 0;
+    }
+}
+
+/* Rec. 709. */
+TX_KERNEL real tx_luma(const real *rgb)
+{
+    return tx_fma((real)0.2126, rgb[0], tx_fma((real)0.7152, rgb[1], (real)0.0722 * rgb[2]));
+}
+
+/* How many values a kind makes of one gradient. */
+TX_KERNEL int tx_gradient_values(enum tx_gradient_kind kind)
+{
+    return kind == TX_NORMAL ? 3 : kind == TX_ALONG_XY ? 2 : 1;
+}
+
+TX_KERNEL void tx_gradient_result(enum tx_gradient_kind kind, real gx, real gy, real *result)
+{
+    real steepness = tx_hypot(gx, gy);
+    switch (kind) {
+    case TX_MAGNITUDE:
+        result[0] = steepness;
+        break;
+    case TX_ALONG_X:
+        result[0] = gx;
+        break;
+    case TX_ALONG_Y:
+        result[0] = gy;
+        break;
+    case TX_ALONG_XY:
+        result[0] = gx;
+        result[1] = gy;
+        break;
+    case TX_ANGLE:
+        result[0] = tx_atan2_degrees(gy, gx);
+        break;
+    case TX_SLOPE:
+        result[0] = tx_atan2_degrees(steepness, 1);
+        break;
+    case TX_HILLSHADE: { /* the light lies towards (-1/2, -1/2, sqrt 1/2) */
+        real lit = tx_fma((real)0.5, gx + gy, (real)0.70710678118654752) / tx_hypot(steepness, 1);
+        result[0] = lit < 0 ? 0 : lit;
+        break;
+    }
+    default: {
+        real inverse_length = 1 / tx_hypot(steepness, 1);
+        result[0] = (0 - gx) * inverse_length;
+        result[1] = (0 - gy) * inverse_length;
+        result[2] = inverse_length;
+    }
+    }
+}
+
+/* Turns the gradients of `count` texels of row `y` into the stage's working values. */
+TX_KERNEL void tx_gradient_results(enum tx_gradient_kind kind, const struct tx_task *task, int y,
+                                   const real *restrict gx, const real *restrict gy, int count,
+                                   real *restrict result)
+{
+    const struct tx_gradient *gradient = &task->stage.gradient;
+    const real *scales = TX_TABLE(real, task, gradient->row_scales) + 2 * y;
+    real scale_x = scales[0], scale_y = scales[1];
+    int bands = task->stage.load.bands, values = tx_gradient_values(kind);
+    if (gradient->luma) {
+        for (int x = 0; x < count; x++)
+            tx_gradient_result(kind, tx_luma(gx + x * bands) * scale_x,
+                               tx_luma(gy + x * bands) * scale_y, result + x * values);
+    } else if (gradient->alpha < 0) {
+        for (int s = 0; s < count * bands; s++)
+            tx_gradient_result(kind, gx[s] * scale_x, gy[s] * scale_y, result + s * values);
+    } else {
+        for (int x = 0; x < count; x++, gx += bands, gy += bands)
+            for (int c = 0; c < bands; c++)
+                if (c != gradient->alpha) {
+                    tx_gradient_result(kind, gx[c] * scale_x, gy[c] * scale_y, result);
+                    result += values;
+                }
+    }
+}
+
+/* Runs `call(kind)` with the kind as a constant, so that loops inside it vectorise. */
+#define TX_WITH_CONSTANT_KIND(kind, call) \
+    switch (kind) {                       \
+    case TX_MAGNITUDE:                    \
+        call(TX_MAGNITUDE);               \
+        break;                            \
+    case TX_ALONG_X:                      \
+        call(TX_ALONG_X);                 \
+        break;                            \
+    case TX_ALONG_Y:                      \
+        call(TX_ALONG_Y);                 \
+        break;                            \
+    case TX_ALONG_XY:                     \
+        call(TX_ALONG_XY);                \
+        break;                            \
+    case TX_ANGLE:                        \
+        call(TX_ANGLE);                   \
+        break;                            \
+    case TX_SLOPE:                        \
+        call(TX_SLOPE);                   \
+        break;                            \
+    case TX_HILLSHADE:                    \
+        call(TX_HILLSHADE);               \
+        break;                            \
+    default:                              \
+        call(TX_NORMAL);                  \
+    }

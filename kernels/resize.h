@@ -1,0 +1,25 @@
+/* One pass of a separable filter. */
+#pragma once
+
+#include "kernels/lanes.h"
+
+/* Sums `taps` runs of samples that lie `stride` samples apart, into `count` vectors (a constant,
+ * at most 4). Each lane is a separate output and adds its taps from first to last. */
+TX_KERNEL void tx_weigh_taps(const void *samples, enum tx_type type, ptrdiff_t stride,
+                             const real *weights, int taps, int count, real *sums)
+{
+    tx_lanes sum[4];
+    TX_UNROLL
+    for (int v = 0; v < count; v++)
+        sum[v] = tx_lanes_splat(0);
+    for (int t = 0; t < taps; t++) {
+        TX_UNROLL
+        for (int v = 0; v < count; v++) {
+            tx_lanes tap = tx_lanes_load(samples, type, t * stride + v * TX_LANES);
+            sum[v] = tx_lanes_fma(weights[t], tap, sum[v]);
+        }
+    }
+    TX_UNROLL
+    for (int v = 0; v < count; v++)
+        tx_lanes_store(sums + v * TX_LANES, sum[v]);
+}

@@ -1,0 +1,187 @@
+/* Working values to stored samples, for a run of texels as in kernels/load.h. */
+#pragma once
+
+#include "kernels/load.h"
+
+/* An output is missing if less than this share of its weight is valid. */
+#define TX_LEAST_VALID 0.499
+
+TX_KERNEL void tx_join_missing(real *restrict values, const real *restrict missing, int samples)
+{
+    for (int s = 0; s < samples; s++) {
+        real valid = 1 - missing[s];
+        values[s] = valid >= (real)TX_LEAST_VALID ? values[s] / valid : TX_REAL_NAN;
+    }
+}
+
+TX_KERNEL real tx_scale_value(const struct tx_scale *scale, real value)
+{
+    return (value - (real)scale->from) * (real)scale->multiplier / (real)scale->divisor;
+}
+
+/* The greatest working alpha that is stored as 0. */
+TX_KERNEL real tx_unseen_limit(const struct tx_store *store)
+{
+    if (tx_type_is_float(store->type))
+        return 0;
+    return (real)(store->scaled ? 0.5 * store->opacity.divisor / store->opacity.multiplier : 0.5);
+}
+
+TX_KERNEL void tx_divide_alpha(const struct tx_store *store, real *values, int count, int bands,
+                               int alpha)
+{
+    bool divide = store->alpha_unit != 0;
+    real unit = divide ? (real)store->alpha_unit : 1;
+    real unseen_high = store->clear_unseen ? tx_unseen_limit(store) : 0;
+    real unseen_low = store->clear_unseen && store->low == 0 ? -(real)INFINITY : -unseen_high;
+    for (int x = 0; x < count; x++, values += bands) {
+        real opacity = values[alpha];
+        bool unseen = (opacity >= unseen_low) & (opacity <= unseen_high);
+        real divisor = divide ? opacity : 1;
+        for (int c = 0; c < bands; c++) {
+            real colour = unseen ? 0 : values[c] * unit / divisor;
+            values[c] = c == alpha ? opacity : colour;
+        }
+    }
+}
+
+TX_KERNEL void tx_scale_values(const struct tx_store *store, real *values, int count, int bands)
+{
+    struct tx_scale colour = store->colour;
+    if (store->alpha < 0) {
+        for (int s = 0; s < count * bands; s++)
+            values[s] = tx_scale_value(&colour, values[s]);
+        return;
+    }
+    for (int c = 0; c < bands; c++) {
+        struct tx_scale scale = c == store->alpha ? store->opacity : colour;
+        for (int x = 0; x < count; x++)
+            values[x * bands + c] = tx_scale_value(&scale, values[x * bands + c]);
+    }
+}
+
+/* Keeps NaN. */
+TX_KERNEL real tx_clip(real value, real low, real high)
+{
+    value = low > value ? low : value;
+    return high < value ? high : value;
+}
+
+/* Moves valid values off nodata, to the side that they lay on. */
+TX_KERNEL void tx_avoid_nodata(const struct tx_store *store, real *values, int count, int bands)
+{
+    real low = (real)store->low, high = (real)store->high, nodata = (real)store->fill;
+    real below = (real)store->below, above = (real)store->above;
+    real near_low = TX_MIN(nodata, below / 2 + nodata / 2);
+    real near_high = TX_MAX(nodata, above / 2 + nodata / 2);
+    if (!store->joint) {
+        count *= bands;
+        bands = 1;
+    }
+    for (int x = 0; x < count; x++, values += bands) {
+        int near = 0, missing = 0;
+        for (int c = 0; store->joint && c < 3; c++) {
+            real value = tx_clip(values[c], low, high);
+            near += value >= near_low && value <= near_high;
+            missing += tx_is_nan(value);
+        }
+        for (int c = 0; c < bands; c++) {
+            real value = tx_clip(values[c], low, high);
+            bool joined = store->joint && c < 3;
+            if (joined ? near == 3 : value >= near_low && value <= near_high)
+                value = value < nodata ? below : above;
+            values[c] = joined && missing ? TX_REAL_NAN : value;
+        }
+    }
+}
+
+/* Everything but rounding. Missing samples come out as NaN. */
+TX_KERNEL void tx_finish(const struct tx_store *store, real *values, const real *missing, int count,
+                         int bands)
+{
+    if (missing)
+        tx_join_missing(values, missing, count * bands);
+    if (store->alpha_unit != 0 || store->clear_unseen) {
+        if (store->alpha == bands - 1)
+            tx_divide_alpha(store, values, count, bands, bands - 1);
+        else
+            tx_divide_alpha(store, values, count, bands, store->alpha);
+    }
+    if (store->curved)
+        tx_apply_curve(values, count, bands, store->curved, (real)store->full, false);
+    if (store->scaled)
+        tx_scale_values(store, values, count, bands);
+    if (store->bilevel)
+        for (int s = 0; s < count * bands; s++)
+            values[s] = values[s] >= (real)127.5 ? 255 : values[s] * 0;
+    if (store->reserve_fill)
+        tx_avoid_nodata(store, values, count, bands);
+}
+
+/* The number that is stored for a value: rounding, ties to even, is defined here alone. */
+TX_KERNEL real tx_quantise(real value, enum tx_type type, real low, real high, real fill)
+{
+    value = tx_is_nan(value) ? fill : tx_clip(value, low, high);
+    return tx_type_is_float(type) ? value : tx_rint(value);
+}
+
+TX_KERNEL void tx_narrow(const struct tx_store *store, enum tx_type type,
+                         const real *restrict values, int samples, uint8_t *restrict dst)
+{
+    real low = (real)store->low, high = (real)store->high, fill = (real)store->fill;
+    for (int s = 0; s < samples; s++)
+        tx_sample_set(dst, type, s, tx_quantise(values[s], type, low, high, fill));
+}
+
+/* Like tx_narrow for one texel, when a channel says which texels are missing. */
+TX_KERNEL void tx_narrow_masked(const struct tx_store *store, enum tx_type type, const real *values,
+                                uint8_t *dst)
+{
+    bool missing = false;
+    for (int c = 0; c < store->bands; c++)
+        missing |= tx_is_nan(values[c]);
+    tx_narrow(store, type, values, store->bands, dst);
+    if (missing || store->mask != store->alpha)
+        tx_sample_set(dst, type, store->mask, missing ? 0 : store->opaque);
+}
+
+/* Runs `call(type)` with the sample type as a constant, so that loops inside it vectorise. */
+#define TX_WITH_CONSTANT_TYPE(type, call) \
+    switch (type) {                       \
+    case TX_U8:                           \
+        call(TX_U8);                      \
+        break;                            \
+    case TX_U16:                          \
+        call(TX_U16);                     \
+        break;                            \
+    case TX_I16:                          \
+        call(TX_I16);                     \
+        break;                            \
+    case TX_F32:                          \
+        call(TX_F32);                     \
+        break;                            \
+    case TX_F64:                          \
+        call(TX_F64);                     \
+        break;                            \
+    default:                              \
+        call(type);                       \
+    }
+
+/* The same for a number of bands. */
+#define TX_WITH_CONSTANT_BANDS(bands, call) \
+    switch (bands) {                        \
+    case 1:                                 \
+        call(1);                            \
+        break;                              \
+    case 2:                                 \
+        call(2);                            \
+        break;                              \
+    case 3:                                 \
+        call(3);                            \
+        break;                              \
+    case 4:                                 \
+        call(4);                            \
+        break;                              \
+    default:                                \
+        call(bands);                        \
+    }

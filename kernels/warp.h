@@ -1,0 +1,197 @@
+/* A filtered warp. Its input is a tile of the whole window, with one more row whose first texel
+ * is the border. */
+#pragma once
+
+#include "kernels/footprint.h"
+#include "kernels/lanes.h"
+#include "kernels/load.h"
+
+/* The weights of an unwidened filter along one axis, `step` apart; returns their sum. */
+TX_KERNEL real tx_unit_weights(enum tx_filter_id filter, real fraction, real *weights, int step)
+{
+    int radius = tx_filter_radius(filter);
+    real sum = 0;
+    TX_UNROLL
+    for (int t = 0; t < 2 * radius; t++) {
+        weights[t * step] = tx_filter_weight(filter, (real)(t + 1 - radius) - fraction);
+        sum += weights[t * step];
+    }
+    return sum;
+}
+
+/* Works out an unwidened filter at a point: its first tap, the weights of each axis (y's after
+ * x's) and the factor that makes them sum to 1. False unless every tap is inside the image. */
+TX_KERNEL bool tx_unit_taps(enum tx_filter_id filter, const int size[2], const double point[2],
+                            int first[2], real *weights, int step, real *scale)
+{
+    int radius = tx_filter_radius(filter);
+    bool inside = true;
+    real total = 1;
+    TX_UNROLL
+    for (int a = 0; a < 2; a++) {
+        double shifted = point[a] - 0.5;
+        shifted = shifted > -1 ? shifted : -1; /* also if it is NaN */
+        shifted = shifted < size[a] ? shifted : size[a];
+        double base = floor(shifted);
+        first[a] = (int)base + 1 - radius;
+        inside &= (first[a] >= 0) & (first[a] + 2 * radius <= size[a]);
+        total *=
+            tx_unit_weights(filter, (real)(shifted - base), weights + a * 2 * radius * step, step);
+    }
+    *scale = 1 / total;
+    return inside;
+}
+
+/* Sums the taps that tx_unit_taps described. `tap(i, j)` gives a quad. */
+#define TX_UNIT_SUM(sum, taps, weights, step, scale, tap)                    \
+    do {                                                                     \
+        (sum) = tx_quad_zero();                                              \
+        TX_UNROLL                                                            \
+        for (int j = 0; j < (taps); j++) {                                   \
+            tx_quad row = tx_quad_scale((weights)[0], tap(0, j));            \
+            TX_UNROLL                                                        \
+            for (int i = 1; i < (taps); i++)                                 \
+                row = tx_quad_fma((weights)[i * (step)], tap(i, j), row);    \
+            (sum) = tx_quad_fma((weights)[((taps) + j) * (step)], row, sum); \
+        }                                                                    \
+        (sum) = tx_quad_scale(scale, sum);                                   \
+    } while (0)
+
+/* Applies an unwidened filter to one plane, from the texel at `first` on. */
+TX_KERNEL void tx_unit_apply(enum tx_filter_id filter, const real *first, ptrdiff_t stride,
+                             int bands, const real *weights, int step, real scale, real *result)
+{
+    for (int c = 0; c < bands; c += 4) {
+        tx_quad sum;
+#define TX_TAP(i, j) tx_quad_load(first + (j)*stride + (i)*bands + c, bands - c)
+        TX_UNIT_SUM(sum, 2 * tx_filter_radius(filter), weights, step, scale, TX_TAP);
+#undef TX_TAP
+        tx_quad_store(result + c, sum, bands - c);
+    }
+}
+
+/* Weights are worked out a batch at a time, apart from the sum, so that they vectorise. */
+enum { TX_TAP_BATCH = TX_LANES > 1 ? 8 : 1 };
+
+struct tx_tap_sums {
+    tx_quad values, missing;
+    real weight;
+};
+
+/* Where in a tile the texel that tx_window_address gave as (i, j) starts. */
+TX_KERNEL ptrdiff_t tx_tile_offset(const struct tx_task *task, const struct tx_tile *tile, int i,
+                                   int j)
+{
+    if (i == TX_OUTSIDE || j == TX_OUTSIDE)
+        return task->input.rect.height * tile->stride;
+    return j * tile->stride + (ptrdiff_t)i * task->stage.load.bands;
+}
+
+TX_KERNEL void tx_add_tap(struct tx_tap_sums *sums, const struct tx_tile *tile, ptrdiff_t offset,
+                          int count, real weight)
+{
+    sums->weight += weight;
+    sums->values = tx_quad_fma(weight, tx_quad_load(tile->values + offset, count), sums->values);
+    if (tile->missing)
+        sums->missing =
+            tx_quad_fma(weight, tx_quad_load(tile->missing + offset, count), sums->missing);
+}
+
+/* Sums one row of a footprint, for the four bands from `c` on. */
+TX_KERNEL struct tx_tap_sums tx_sum_tap_row(enum tx_filter_id filter, const struct tx_task *task,
+                                            const struct tx_tile *tile, const struct tx_taps *taps,
+                                            int j, int c)
+{
+    int bands = task->stage.load.bands, low, high;
+    tx_tap_row(filter, taps, j, &low, &high);
+    struct tx_tap_sums sums = {tx_quad_zero(), tx_quad_zero(), 0};
+
+    int left = taps->base[0] + low, row = tx_window_address(task, 1, taps->base[1] + j);
+    if (taps->stride == 1 && row != TX_OUTSIDE && left >= 0 &&
+        taps->base[0] + high < task->stage.axis[0].size) {
+        ptrdiff_t offset = tx_tile_offset(task, tile, tx_window_index(task, 0, left), row) + c;
+        for (int i = low; i <= high; i += TX_TAP_BATCH) {
+            real weights[TX_TAP_BATCH];
+            for (int k = 0; k < TX_TAP_BATCH; k++)
+                weights[k] = tx_tap_weight(filter, taps, i + k, j);
+            for (int k = 0; k < TX_TAP_BATCH && i + k <= high; k++, offset += bands)
+                tx_add_tap(&sums, tile, offset, bands - c, weights[k]);
+        }
+        return sums;
+    }
+
+    for (int i = low; i <= high; i += taps->stride) {
+        int x = i, y = j;
+        if (taps->stride > 1)
+            tx_jitter_tap(taps, &x, &y);
+        real weight = tx_tap_weight(filter, taps, x, y);
+        x = tx_window_address(task, 0, taps->base[0] + x);
+        y = taps->stride > 1 ? tx_window_address(task, 1, taps->base[1] + y) : row;
+        if (!tx_is_skipped(&task->stage, x, y))
+            tx_add_tap(&sums, tile, tx_tile_offset(task, tile, x, y) + c, bands - c, weight);
+    }
+    return sums;
+}
+
+/* Any filter shape, anywhere. Summing each row apart keeps long sums accurate. */
+TX_KERNEL void tx_warp_general(enum tx_filter_id filter, const struct tx_task *task,
+                               const struct tx_tile *tile, const struct tx_taps *taps, real *values,
+                               real *missing)
+{
+    int bands = task->stage.load.bands;
+    for (int c = 0; c < bands; c += 4) {
+        struct tx_tap_sums sums = {tx_quad_zero(), tx_quad_zero(), 0};
+        for (int j = taps->low[1]; j <= taps->high[1]; j += taps->stride) {
+            struct tx_tap_sums row = tx_sum_tap_row(filter, task, tile, taps, j, c);
+            sums.values = tx_quad_fma(1, row.values, sums.values);
+            sums.missing = tx_quad_fma(1, row.missing, sums.missing);
+            sums.weight += row.weight;
+        }
+        tx_quad_store(values + c, tx_quad_scale(1 / sums.weight, sums.values), bands - c);
+        if (tile->missing)
+            tx_quad_store(missing + c, tx_quad_scale(1 / sums.weight, sums.missing), bands - c);
+    }
+}
+
+/* The border value, or a missing texel. */
+TX_KERNEL void tx_warp_outside(const struct tx_task *task, const struct tx_tile *tile, bool finite,
+                               real *values, real *missing)
+{
+    ptrdiff_t border = tx_tile_offset(task, tile, TX_OUTSIDE, TX_OUTSIDE);
+    for (int c = 0; c < task->stage.load.bands; c++) {
+        values[c] = finite ? tile->values[border + c] : TX_REAL_NAN;
+        if (tile->missing)
+            missing[c] = tile->missing[border + c];
+    }
+}
+
+/* The working values of output (x, y). `missing` is written only if the tile has that plane. */
+TX_KERNEL void tx_warp_texel(enum tx_filter_id filter, const struct tx_task *task,
+                             const struct tx_tile *tile, int x, int y, real *values, real *missing)
+{
+    const struct tx_stage *stage = &task->stage;
+    double point[2];
+    tx_warp_point(task, stage->warp.mapping, x, y, point);
+    if (!tx_point_is_finite(point)) {
+        tx_warp_outside(task, tile, false, values, missing);
+        return;
+    }
+    struct tx_footprint footprint = tx_warp_footprint(task, x, y, point);
+    if (!tx_warp_settle(stage, footprint.reach, point)) {
+        tx_warp_outside(task, tile, true, values, missing);
+        return;
+    }
+
+    int size[2] = {stage->axis[0].size, stage->axis[1].size}, first[2];
+    real weights[4 * TX_MAX_RADIUS], scale;
+    if (footprint.unit && tx_unit_taps(filter, size, point, first, weights, 1, &scale)) {
+        ptrdiff_t offset = tx_tile_offset(task, tile, tx_window_index(task, 0, first[0]),
+                                          tx_window_index(task, 1, first[1]));
+        for (int plane = 0; plane < (tile->missing ? 2 : 1); plane++)
+            tx_unit_apply(filter, (plane ? tile->missing : tile->values) + offset, tile->stride,
+                          stage->load.bands, weights, 1, scale, plane ? missing : values);
+        return;
+    }
+    struct tx_taps taps = tx_taps_of(&footprint, point);
+    tx_warp_general(filter, task, tile, &taps, values, missing);
+}

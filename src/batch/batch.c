@@ -1,0 +1,157 @@
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "batch/shared_range.h"
+#include "batch/state.h"
+#include "run/output.h"
+
+#include <stdlib.h>
+
+static bool open_stack(const struct tx_batch *batch, struct tx_book *book, const char ***paths,
+                       struct tx_error *err)
+{
+    *paths = (const char **)calloc(batch->stacked.count, sizeof **paths);
+    if (!*paths)
+        return tx_fail_memory(err);
+    book->paths = *paths;
+    book->path_count = 0;
+    for (size_t i = 0; i < batch->stacked.count; i++)
+        if (batch->stacked.items[i].state != TX_ITEM_NO_IMAGE)
+            (*paths)[book->path_count++] = batch->stacked.items[i].input;
+    return tx_book_open(book, err);
+}
+
+static bool open_input(struct tx_batch *batch, const struct tx_item *item, struct tx_worker *worker,
+                       struct tx_book *book, struct tx_error *err)
+{
+    struct tx_file **kept = &batch->split_files[worker->index];
+    if (item->leaves && *kept && strcmp((*kept)->input.path, item->input) == 0)
+        book->file = tx_file_retain(*kept);
+    if (!tx_book_open(book, err))
+        return false;
+    tx_file_release(*kept);
+    *kept = item->leaves ? tx_file_retain(book->file) : NULL;
+    return true;
+}
+
+static bool check_format(const struct tx_recipe *recipe, const struct tx_format *format,
+                         struct tx_error *err)
+{
+    if (format != &tx_formats[TX_FORMAT_TIFF] && (recipe->tile || recipe->pyramid))
+        return tx_fail_usage(err, "--tile and --pyramid are for TIFF, but the output is %s",
+                             format->name);
+    return true;
+}
+
+static bool record_output(const struct tx_batch *batch, const struct tx_item *item,
+                          const struct tx_output *output, struct tx_error *err)
+{
+    if (!batch->folder)
+        return true;
+    struct tx_entry entry = tx_batch_entry(batch, item);
+    return (tx_output_stamp(output->fd, item->replaces_input, &entry.output, err) &&
+            tx_record_add(&batch->record, &entry, item->replaces_input, err)) ||
+           tx_blame(err, item->output);
+}
+
+static bool write_output(const struct tx_batch *batch, const struct tx_item *item,
+                         struct tx_book *book, struct tx_worker *worker, struct tx_written *written,
+                         struct tx_error *err)
+{
+    const struct tx_format *format = item->format ? item->format : book->file->reader->format;
+    if (!check_format(batch->recipe, format, err) ||
+        (batch->folder && !tx_make_parents(item->output, err)))
+        return false;
+    struct tx_output output;
+    bool ok = tx_output_open(&output, item->output, worker->settings->temp, err);
+    book->temp = book->temp ? book->temp : output.folder;
+    struct tx_destination destination = {output.fd, output.path, format, batch->range};
+    ok = ok && tx_write_book(book, &destination, worker, written, err) && tx_keep_going(err) &&
+         record_output(batch, item, &output, err) &&
+         tx_output_commit(&output, batch->options->in_place, err);
+    tx_output_close(&output);
+    return ok;
+}
+
+static bool process(struct tx_batch *batch, const struct tx_item *item, struct tx_worker *worker,
+                    struct tx_written *written, struct tx_error *err)
+{
+    struct tx_book book = {
+        .recipe = batch->recipe,
+        .memory = tx_memory_share(worker->settings, batch->pending),
+        .temp = worker->settings->temp,
+        .paths = (const char *const *)&item->input,
+        .path_count = 1,
+        .only_leaf = item->leaves ? item->leaf : -1,
+    };
+    const char **stack = NULL;
+    bool ok = (batch->options->stack ? open_stack(batch, &book, &stack, err)
+                                     : open_input(batch, item, worker, &book, err)) &&
+              write_output(batch, item, &book, worker, written, err);
+    tx_book_close(&book);
+    free((void *)stack);
+    return ok || tx_blame(err, item->input);
+}
+
+static void take_item(struct tx_worker *worker, void *context, size_t index)
+{
+    static const char *const reasons[] = {
+        [TX_ITEM_PENDING] = "dry run",
+        [TX_ITEM_NO_IMAGE] = "not an image",
+        [TX_ITEM_UP_TO_DATE] = "up to date",
+        [TX_ITEM_REPLACED] = "already replaced, with other options",
+    };
+    struct tx_batch *batch = context;
+    const struct tx_item *item = &batch->items.items[index];
+    if (item->state == TX_ITEM_DROPPED)
+        return;
+    struct tx_error err;
+    struct tx_written written = {0};
+    struct tx_result result = {item->input,
+                               item->output,
+                               TX_STATUS_SKIPPED,
+                               reasons[item->state],
+                               item->state == TX_ITEM_PENDING,
+                               &err,
+                               &written};
+    if (item->state == TX_ITEM_UNREADABLE) {
+        tx_fail(&err, "%s", item->error ? item->error : "out of memory");
+        tx_name_file(&err, item->input);
+        result.status = TX_STATUS_FAILED;
+    } else if (item->state == TX_ITEM_PENDING && !batch->options->dry_run) {
+        result.status =
+            process(batch, item, worker, &written, &err) ? TX_STATUS_OK : TX_STATUS_FAILED;
+        worker->progress->done += TX_WHOLE_FILE - written.progress_added;
+        worker->progress->files_done++;
+    } else if (item->output && !batch->options->dry_run) {
+        tx_output_clean(item->output);
+    }
+    if (item->state == TX_ITEM_REPLACED)
+        tx_notice_once(item->input,
+                       "a run with other options has already replaced it, so it is left as it is");
+    if (result.status != TX_STATUS_FAILED || !tx_interruption())
+        batch->reporter->report(batch->reporter, &result);
+}
+
+bool tx_batch_run(const struct tx_batch_options *options, const struct tx_recipe *recipe,
+                  struct tx_reporter *reporter, struct tx_worker *worker, struct tx_error *err)
+{
+    struct tx_batch batch = {.options = options,
+                             .recipe = recipe,
+                             .reporter = reporter,
+                             .record.fd = -1,
+                             .range = recipe->request.range};
+    bool started = tx_batch_prepare(&batch, worker, err);
+    if (started) {
+        for (size_t i = 0; i < batch.items.count; i++)
+            batch.pending += batch.items.items[i].state == TX_ITEM_PENDING;
+        tx_progress_start(worker->progress, (int64_t)TX_MAX(batch.pending, 1));
+        tx_parallel_for(worker, batch.items.count, take_item, &batch);
+    }
+    for (int i = 0; i < TX_MAX_THREADS; i++)
+        tx_file_release(batch.split_files[i]);
+    tx_record_close(&batch.record);
+    tx_items_free(&batch.items);
+    tx_items_free(&batch.stacked);
+    free(batch.folder);
+    return started;
+}

@@ -1,0 +1,250 @@
+#include "base/hash.h"
+#include "base/interrupt.h"
+#include "base/path.h"
+#include "batch/conflicts.h"
+#include "batch/gather.h"
+#include "batch/naming.h"
+#include "batch/shared_range.h"
+#include "batch/state.h"
+#include "run/output.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static bool writes_folder(const struct tx_batch_options *options)
+{
+    const char *output = options->output;
+    if (output && (!*tx_path_name(output) || tx_is_folder(output)))
+        return true;
+    bool several =
+        options->input_count != 1 || options->files_from || tx_is_folder(options->inputs[0]);
+    return !options->stack &&
+           (several || options->name || (!output && (options->resume || options->shard_count)));
+}
+
+static bool check_options(const struct tx_batch_options *options, bool to_folder,
+                          struct tx_error *err)
+{
+    if (to_folder && options->stack)
+        return tx_fail_usage(err, "--stack writes one file, but -o names a folder");
+    if (to_folder && options->output && strcmp(options->output, "-") == 0)
+        return tx_fail_usage(err, "standard output takes one image; name a folder with -o, or join "
+                                  "the inputs with --stack");
+    if (!to_folder && (options->resume || options->shard_count || options->name))
+        return tx_fail_usage(
+            err, "--resume, --shard and --name need an output folder: end -o with a slash");
+    if (options->stack && !options->output)
+        return tx_fail_usage(err, "--stack needs an output: name it with -o");
+    if (options->shared_range && options->in_place && (options->resume || options->shard_count))
+        return tx_fail_usage(err, "--shared-range needs every input as it was, so --in-place "
+                                  "cannot be resumed or sharded");
+    for (int i = 0; to_folder && i < options->input_count; i++)
+        if (strcmp(options->inputs[i], "-") == 0)
+            return tx_fail_usage(
+                err,
+                "standard input has no name to give an output in a folder; name a file with -o");
+    return !options->name || tx_check_name_template(options->name, err);
+}
+
+/* Without -o, outputs go beside their inputs, below the folder that all those share. */
+static char *folder_of_inputs(const struct tx_batch_options *options, struct tx_items *items)
+{
+    if (options->input_count == 1 && !options->files_from && tx_is_folder(options->inputs[0]))
+        return strdup(options->inputs[0]);
+    size_t length = SIZE_MAX;
+    for (size_t i = 0; i < items->count; i++)
+        length = tx_common_folders(items->items[0].input, items->items[i].input, length);
+    for (size_t i = 0; i < items->count; i++)
+        items->items[i].relative = items->items[i].input + length;
+    return strndup(items->items[0].input, length);
+}
+
+struct tx_entry tx_batch_entry(const struct tx_batch *batch, const struct tx_item *item)
+{
+    const char *name = item->output + strlen(batch->folder);
+    return (struct tx_entry){
+        .name = tx_hash_text(0, name + (*batch->folder && *name == '/')),
+        .options = batch->fingerprint,
+        .input = item->replaces_input ? 0 : tx_hash_text(item->version, item->relative) | 1,
+    };
+}
+
+static bool was_made(void *context, const struct tx_item *item)
+{
+    const struct tx_batch *batch = context;
+    size_t count;
+    const struct tx_entry *entries =
+        tx_record_find(&batch->record, tx_batch_entry(batch, item).name, &count);
+    while (count > 0 && !entries[count - 1].input)
+        count--;
+    return count > 0;
+}
+
+/* An input that was replaced cannot be redone, so under --resume any options will do for it. */
+static void check_record(struct tx_worker *worker, void *context, size_t index)
+{
+    (void)worker;
+    const struct tx_batch *batch = context;
+    struct tx_item *item = &batch->items.items[index];
+    if (item->state != TX_ITEM_PENDING || !item->exists)
+        return;
+    struct tx_entry wanted = tx_batch_entry(batch, item);
+    size_t count;
+    const struct tx_entry *entries = tx_record_find(&batch->record, wanted.name, &count);
+    int fd = count ? open(item->output, O_RDONLY | O_CLOEXEC) : -1;
+    struct tx_error err;
+    bool stamped = fd >= 0 && tx_output_stamp(fd, item->replaces_input, &wanted.output, &err);
+    for (size_t i = 0; stamped && i < count; i++) {
+        if (entries[i].input != wanted.input || entries[i].output != wanted.output)
+            continue;
+        if (entries[i].options == wanted.options)
+            item->state = TX_ITEM_UP_TO_DATE;
+        else if (item->replaces_input && batch->options->resume && item->state == TX_ITEM_PENDING)
+            item->state = TX_ITEM_REPLACED;
+    }
+    if (fd >= 0)
+        close(fd);
+}
+
+static void drop_other_shards(struct tx_items *items, const struct tx_batch_options *options)
+{
+    for (size_t i = 0; options->shard_count && i < items->count; i++) {
+        /* A CRC's bits are linear in the name's, so they are mixed before they pick a shard. */
+        uint64_t mixed = tx_hash_text(0, items->items[i].relative) * 0x9e3779b97f4a7c15U >> 32;
+        if ((int)(mixed % (uint64_t)options->shard_count) != options->shard)
+            items->items[i].state = TX_ITEM_DROPPED;
+    }
+}
+
+static bool check_existing(const struct tx_batch *batch, struct tx_error *err)
+{
+    const struct tx_item *first = NULL;
+    size_t count = 0;
+    for (const struct tx_item *item = batch->items.items;
+         item < batch->items.items + batch->items.count; item++) {
+        bool in_the_way = item->state == TX_ITEM_UP_TO_DATE ||
+                          (item->state == TX_ITEM_PENDING && item->exists && !item->replaces_input);
+        first = in_the_way && !first ? item : first;
+        count += in_the_way;
+    }
+    if (!first)
+        return true;
+    const char *what =
+        first->replaces_input ? "this command has already been applied to it" : "the output exists";
+    if (count == 1)
+        tx_fail_usage(err, "%s; go on from there with --resume, or do it anew with --overwrite",
+                      what);
+    else
+        tx_fail_usage(
+            err,
+            "%s, as with %zu more; go on from there with --resume, or do all anew with --overwrite",
+            what, count - 1);
+    return tx_blame(err, first->output);
+}
+
+static uint64_t hash_maps(const struct tx_batch_options *options, uint64_t hash)
+{
+    struct stat status;
+    for (int i = 0; i < TX_MAX_STEPS; i++)
+        if (options->map_paths[i] && stat(options->map_paths[i], &status) == 0)
+            hash = tx_hash(hash, &(uint64_t){tx_file_version(&status)}, sizeof(uint64_t));
+    return hash;
+}
+
+/* Whether a walk may meet outputs: they lie in an input folder itself, not in one of their own. */
+static bool walks_outputs(const struct tx_batch *batch)
+{
+    struct stat output, input;
+    bool exists = stat(*batch->folder ? batch->folder : ".", &output) == 0;
+    for (int i = 0; exists && i < batch->options->input_count; i++)
+        if (stat(batch->options->inputs[i], &input) == 0 &&
+            tx_same_file(tx_file_id_of(&input), tx_file_id_of(&output)))
+            return true;
+    return false;
+}
+
+static bool prepare_folder(struct tx_batch *batch, struct tx_worker *worker, struct tx_error *err)
+{
+    const struct tx_batch_options *options = batch->options;
+    struct tx_items *items = &batch->items;
+    batch->folder = options->output ? strdup(options->output) : folder_of_inputs(options, items);
+    if (!batch->folder)
+        return tx_fail_memory(err);
+    bool needs_record = options->resume || options->in_place || walks_outputs(batch);
+    if (!tx_name_outputs(items, batch->folder, options, batch->recipe, worker, err) ||
+        (needs_record && !tx_record_load(&batch->record, batch->folder, err)) ||
+        !tx_check_conflicts(items, options, was_made, batch, worker, err))
+        return false;
+
+    batch->fingerprint = hash_maps(options, options->fingerprint);
+    if (options->shared_range) {
+        if (!tx_find_shared_range(items, batch->recipe, worker, &batch->range, err))
+            return false;
+        batch->fingerprint =
+            tx_hash(batch->fingerprint, (double[]){batch->range.low, batch->range.high},
+                    2 * sizeof(double));
+    }
+    drop_other_shards(items, options);
+    if (options->resume || (options->in_place && !options->overwrite))
+        tx_parallel_for(worker, items->count, check_record, batch);
+    if (!tx_keep_going(err) ||
+        (!options->resume && !options->overwrite && !check_existing(batch, err)))
+        return false;
+    if (options->dry_run)
+        return true;
+    char *inside = tx_path_join(batch->folder, "");
+    bool made = inside ? tx_make_parents(inside, err) : tx_fail_memory(err);
+    free(inside);
+    return made &&
+           tx_record_open(&batch->record, batch->folder, options->shard, options->shard_count, err);
+}
+
+/* The stack's one item stands for all its inputs, none of which its output may be. */
+static bool prepare_stack(struct tx_batch *batch, struct tx_error *err)
+{
+    batch->stacked = batch->items;
+    batch->items = (struct tx_items){0};
+    struct stat status;
+    bool exists = stat(batch->options->output, &status) == 0;
+    const struct tx_item *first = NULL;
+    for (struct tx_item *item = batch->stacked.items;
+         item < batch->stacked.items + batch->stacked.count; item++) {
+        if (exists && tx_same_file(item->id, tx_file_id_of(&status)) && !batch->options->in_place)
+            return tx_fail_usage(err, "the output is one of the inputs; choose another, or replace "
+                                      "it with --in-place") ||
+                   tx_blame(err, batch->options->output);
+        first = first || item->state == TX_ITEM_NO_IMAGE ? first : item;
+    }
+    if (!first)
+        return tx_fail_usage(err, "there is no image to stack");
+    return tx_items_add(&batch->items, (struct tx_item){.input = strdup(first->input)}, err);
+}
+
+static bool prepare_file(struct tx_batch *batch, struct tx_worker *worker, struct tx_error *err)
+{
+    const struct tx_batch_options *options = batch->options;
+    if (options->stack && !prepare_stack(batch, err))
+        return false;
+    struct tx_item *item = &batch->items.items[0];
+    item->output = strdup(options->output ? options->output : item->input);
+    if (!item->output)
+        return tx_fail_memory(err);
+    item->format = batch->recipe->format ? batch->recipe->format : tx_format_of_name(item->output);
+    return tx_check_conflicts(&batch->items, options, NULL, NULL, worker, err);
+}
+
+bool tx_batch_prepare(struct tx_batch *batch, struct tx_worker *worker, struct tx_error *err)
+{
+    const struct tx_batch_options *options = batch->options;
+    bool to_folder = writes_folder(options);
+    if (!check_options(options, to_folder, err) ||
+        !tx_gather(options, to_folder ? options->output : NULL, &batch->items, err))
+        return false;
+    if (!batch->items.count)
+        return tx_fail_usage(err, "there is no file to read") ||
+               tx_blame(err, options->input_count ? options->inputs[0] : options->files_from);
+    tx_inspect(&batch->items, batch->recipe, worker);
+    return tx_keep_going(err) &&
+           (to_folder ? prepare_folder(batch, worker, err) : prepare_file(batch, worker, err));
+}

@@ -1,0 +1,30 @@
+/* A batch between its preparation and its end. */
+#pragma once
+
+#include "batch/batch.h"
+#include "batch/record.h"
+#include "run/file.h"
+
+struct tx_batch {
+    const struct tx_batch_options *options;
+    const struct tx_recipe *recipe;
+    struct tx_reporter *reporter;
+
+    struct tx_items items;
+    struct tx_items stacked; /* the inputs of the one item, under --stack */
+    char *folder;            /* NULL if the output is one named file */
+    struct tx_record record;
+    struct tx_range range;
+    uint64_t fingerprint;
+    size_t pending;
+
+    /* By worker: the last file that was split into pages, so that each page need not open it anew.
+     */
+    struct tx_file *split_files[TX_MAX_THREADS];
+};
+
+/* Finds the items and their outputs, checks them, and leaves pending what is to be done. */
+bool tx_batch_prepare(struct tx_batch *batch, struct tx_worker *worker, struct tx_error *err);
+
+/* An item's entry in the record, but for its `output`. */
+struct tx_entry tx_batch_entry(const struct tx_batch *batch, const struct tx_item *item);

@@ -1,0 +1,31 @@
+/* Everything that goes to standard error: errors, notices and the progress bar. Safe on any thread.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "run/progress.h"
+
+#include <jansson.h>
+
+/* "texel: PATH: TEXT" on one line; `path` may be NULL. */
+TX_PRINTF(2) void tx_say(const char *path, const char *format, ...);
+void tx_say_error(const struct tx_error *err);
+
+/* Routes notices here, or nowhere. */
+void tx_console_set_quiet(bool quiet);
+
+/* What errors are prefixed with while a line of a script runs; NULL for nothing. */
+void tx_console_set_origin(const char *origin);
+
+/* Prints an object on one line of standard output, and releases it. */
+void tx_print_json(json_t *object);
+
+/* Draws a bar until it is stopped, if standard error is a terminal and the work takes a while. */
+void tx_progress_bar_start(struct tx_progress *progress);
+
+/* Tells whether the bar was ever drawn. */
+bool tx_progress_bar_stop(void);
+
+/* Holds the console, with the bar erased, for a caller that prints by itself. */
+void tx_console_lock(void);
+void tx_console_unlock(void);

@@ -1,0 +1,78 @@
+#include "cli/values.h"
+
+static const struct tx_name flip_names[] = {
+    {"x", "left to right"}, {"y", "top to bottom"}, {"xy", "both: a half turn"}, {0}};
+
+static bool parse_crop(const struct tx_argument *argument, struct tx_error *err)
+{
+    const char *text = argument->text;
+    struct tx_rect *crop = argument->field;
+    if (!tx_take_rect(&text, crop) || *text)
+        return tx_fail_form(argument, "640x480+100+50", err);
+    return tx_check_size(crop->width, crop->height, 1, err);
+}
+
+static bool parse_flip(const struct tx_argument *argument, struct tx_error *err)
+{
+    int index;
+    if (!tx_find_name(flip_names, argument->text, strlen(argument->text), &index, err))
+        return false;
+    bool *flip = argument->field;
+    flip[0] = strchr(flip_names[index].name, 'x');
+    flip[1] = strchr(flip_names[index].name, 'y');
+    return true;
+}
+
+static bool parse_channels(const struct tx_argument *argument, struct tx_error *err)
+{
+    struct tx_copy_step *copy = argument->field;
+    int *channels =
+        tx_invocation_alloc(argument->invocation, TX_MAX_CHANNELS * sizeof *channels, err);
+    if (!channels)
+        return false;
+    const char *text = argument->text;
+    copy->channels = channels;
+    for (copy->channel_count = 0; copy->channel_count < TX_MAX_CHANNELS;) {
+        if (!tx_take_integer(&text, 0, TX_MAX_CHANNELS - 1, &channels[copy->channel_count++]))
+            break;
+        if (!*text)
+            return true;
+        if (!tx_take_word(&text, ","))
+            break;
+    }
+    return tx_fail_form(argument, "0 or 2,1,0", err);
+}
+
+static const struct tx_option_group own_options = {
+    "Options",
+    (const struct tx_option[]){
+        {"crop", 0, "WxH+X+Y",
+         "keep this rectangle; outside the image the address mode fills it (default border)",
+         TX_STEP_FIELD(copy.crop), parse_crop, NULL},
+        {"flip", 0, "AXES", "mirror the result", TX_STEP_FIELD(copy.flip), parse_flip, flip_names},
+        {"channels", 0, "C[,C...]", "keep these channels in this order, counted from 0",
+         TX_STEP_FIELD(copy), parse_channels, NULL},
+        {0},
+    }};
+
+const struct tx_command tx_copy_command = {
+    .name = "copy",
+    .alias = "convert",
+    .operands = "INPUT... -o OUTPUT",
+    .summary = "convert, crop, flip or pick channels",
+    .description = "Moves samples bit for bit, and keeps type, pages and metadata wherever the "
+                   "output can hold them. Data that does not fit is an error, never a silent loss.",
+    .examples =
+        {
+            {"copy scan.tif -o scan.png", "convert one file"},
+            {"copy --format png scans/ -o pngs/", "convert a tree"},
+            {"copy --range 1%:99% -t u8 --project max stack.tif -o preview.png", "preview a stack"},
+            {"copy --raw 640x480x4:u8:2560 --channels 2,1,0 frame.bin -o frame.png",
+             "look at a BGRA dump"},
+        },
+    .groups = {&own_options, TX_IMAGE_GROUPS},
+    .step = &(const struct tx_step){.kind = TX_STEP_COPY,
+                                    .filter = TX_CUBIC,
+                                    .address = {TX_BORDER, TX_BORDER}},
+    .run = tx_run_images,
+};

@@ -1,0 +1,37 @@
+/* One parsed command line. */
+#pragma once
+
+#include "batch/items.h"
+#include "cli/options.h"
+#include "run/points.h"
+
+struct tx_invocation {
+    const struct tx_command *command; /* the last of the chain */
+    struct tx_recipe recipe;
+    struct tx_batch_options batch;
+    struct tx_settings settings;
+    bool json, quiet, verbose, help;
+
+    struct tx_points points; /* sample */
+    const char *points_file;
+    bool has_region, normalized, explain;
+    bool stats; /* info */
+    bool check; /* devices */
+
+    struct tx_owned *owned; /* memory that the fields above point into */
+};
+
+/* `argv` starts at the first command's name, and the invocation holds the defaults. Free the
+ * invocation even after a failure. */
+bool tx_parse_command_line(struct tx_invocation *invocation, int argc, char **argv,
+                           struct tx_error *err);
+void tx_invocation_free(struct tx_invocation *invocation);
+
+/* Zeroed memory that lasts as long as the invocation; NULL on failure. */
+void *tx_invocation_alloc(struct tx_invocation *invocation, size_t size, struct tx_error *err);
+
+/* The step whose options are being parsed. */
+static inline struct tx_step *tx_current_step(struct tx_invocation *invocation)
+{
+    return &invocation->recipe.request.steps[invocation->recipe.request.step_count - 1];
+}

@@ -1,0 +1,71 @@
+#include "base/interrupt.h"
+#include "base/isa.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "run/pool.h"
+
+#include <errno.h>
+#include <malloc.h>
+#include <signal.h>
+#include <stdlib.h>
+
+static void prepare_process(void)
+{
+    /* Freed buffers are to be used again, not handed back: fresh pages are slow. */
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    /* One write for each message, so that those of several processes do not mix. */
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    signal(SIGXFSZ, SIG_IGN);
+    tx_catch_interrupts();
+    /* Each connection to the GPU adds to its start-up, and workers need no more than one. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
+}
+
+static bool is_one_of(const char *word, const char *a, const char *b)
+{
+    return strcmp(word, a) == 0 || strcmp(word, b) == 0;
+}
+
+static enum tx_exit dispatch(int argc, char **argv)
+{
+    struct tx_error err;
+    struct tx_worker *worker;
+    const char *isa = getenv("TEXEL_ISA");
+    if (isa && *isa && !tx_isa_choose(isa, &err)) {
+        tx_say_error(&err);
+        return TX_EXIT_USAGE;
+    }
+    if (argc == 0 || is_one_of(argv[0], "--help", "-h") ||
+        (argc == 1 && strcmp(argv[0], "help") == 0)) {
+        tx_print_overview(argc ? stdout : stderr);
+        return argc ? TX_EXIT_OK : TX_EXIT_USAGE;
+    }
+    if (is_one_of(argv[0], "--version", "-V")) {
+        tx_print_version();
+        return TX_EXIT_OK;
+    }
+    if (!tx_pool_open(&worker, &err)) {
+        tx_say_error(&err);
+        return TX_EXIT_USAGE;
+    }
+    enum tx_exit status = strcmp(argv[0], "help") == 0
+                              ? tx_execute(2, (char *[]){argv[1], "--help", NULL}, NULL, worker)
+                              : tx_execute(argc, argv, NULL, worker);
+    tx_pool_close(worker);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    prepare_process();
+    enum tx_exit status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        tx_say("standard output", "cannot write: %s", strerror(errno));
+        status = TX_MAX(status, TX_EXIT_FAILED);
+    }
+    /* The handler is gone, so this ends the process as the signal would have. */
+    if (tx_interruption())
+        raise(tx_interruption());
+    return (int)status;
+}

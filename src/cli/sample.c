@@ -1,0 +1,232 @@
+#include "base/lines.h"
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/values.h"
+#include "run/maps.h"
+#include "run/sampling.h"
+
+#include <ctype.h>
+
+static bool parse_at(const struct tx_argument *argument, struct tx_error *err)
+{
+    double point[2];
+    if (tx_read_numbers(argument->text, point, 2) != 2)
+        return tx_fail_form(argument, "0.5,0.5", err);
+    return tx_points_add(argument->field, point[0], point[1], err);
+}
+
+static bool parse_region(const struct tx_argument *argument, struct tx_error *err)
+{
+    const char *text = argument->text;
+    struct tx_rect rect;
+    if (!tx_take_rect(&text, &rect) || *text)
+        return tx_fail_form(argument, "4x4+10+20", err);
+    if (tx_area(rect) > TX_MAX_POINTS)
+        return tx_fail_usage(err, "past the limit of 100,000,000 points; copy --crop takes more");
+    argument->invocation->has_region = true;
+    for (int y = 0; y < rect.height; y++)
+        for (int x = 0; x < rect.width; x++)
+            if (!tx_points_add(argument->field, rect.x + 0.5 + x, rect.y + 0.5 + y, err))
+                return false;
+    return true;
+}
+
+/* Spreadsheets quote numbers, and where the comma is the decimal mark they use semicolons. */
+static void make_plain(char *line)
+{
+    bool semicolons = strchr(line, ';');
+    for (char *at = line; *at; at++) {
+        if (*at == '"' || *at == ';')
+            *at = ' ';
+        else if (*at == ',' && semicolons)
+            *at = '.';
+    }
+}
+
+static bool is_heading(const char *line)
+{
+    line += strspn(line, " \t\"");
+    const char *second = line + 1 + (*line ? strspn(line + 1, " \t\",;") : 0);
+    return tolower((unsigned char)*line) == 'x' && tolower((unsigned char)*second) == 'y';
+}
+
+static bool read_point(void *points, char *line, size_t number, struct tx_error *err)
+{
+    char typed[64];
+    snprintf(typed, sizeof typed, "%s", line);
+    line[strcspn(line, "#")] = '\0';
+    if (!line[strspn(line, " \t,;")] || (is_heading(line) && !((struct tx_points *)points)->count))
+        return true;
+    make_plain(line);
+    double point[2];
+    if (tx_read_numbers(line, point, 2) != 2)
+        return tx_fail_usage(err, "line %zu: expected a point as X,Y or X Y, not '%s'", number,
+                             typed);
+    return tx_points_add(points, point[0], point[1], err);
+}
+
+static bool check(struct tx_invocation *invocation, struct tx_error *err)
+{
+    const struct tx_step *step = tx_current_step(invocation);
+    if (invocation->points_file &&
+        !tx_read_lines(invocation->points_file, false, read_point, &invocation->points, err))
+        return false;
+    if (!invocation->points.count && !invocation->points_file)
+        return tx_fail_usage(err, "sample needs points: --at, --points or --region");
+    if (invocation->has_region && invocation->normalized)
+        return tx_fail_usage(err, "--region counts texels, so it cannot be --normalized");
+    if (invocation->batch.input_count != 1)
+        return tx_fail_usage(err, "sample needs one input");
+    for (int a = 0; a < 2 && tx_filter_is_hardware(step->filter); a++)
+        if (step->address[a] == TX_MIRROR101 || step->address[a] == TX_SKIP)
+            return tx_fail_usage(err, "the texture unit has no address mode %s",
+                                 tx_address_names[step->address[a]].name);
+    return !step->linear || !tx_filter_is_hardware(step->filter) ||
+           tx_fail_usage(err, "the hw- filters cannot be used with --linear");
+}
+
+static void print_values(const struct tx_sampling *sampling, const double *values)
+{
+    char text[TX_NUMBER_SIZE];
+    for (int c = 0; c < sampling->bands; c++)
+        printf("%s%s", c ? " " : "", tx_format_number(text, values[c], sampling->single));
+    putchar('\n');
+}
+
+static void print_tap(const struct tx_sampling *sampling, size_t index)
+{
+    const struct tx_tap *tap = &sampling->taps[index];
+    printf("  texel %d,%d", tap->x, tap->y);
+    if (tap->column == TX_OUTSIDE || tap->row == TX_OUTSIDE)
+        printf(" (border)");
+    else if (tap->column != tap->x || tap->row != tap->y)
+        printf(" (is %d,%d)", tap->column, tap->row);
+    printf("  weight %.9g  value ", tap->weight);
+    print_values(sampling, sampling->tap_values + index * sampling->bands);
+}
+
+static json_t *describe_values(const struct tx_sampling *sampling, const double *values)
+{
+    json_t *list = json_array();
+    for (int c = 0; c < sampling->bands; c++)
+        json_array_append_new(list, tx_json_number(values[c]));
+    return list;
+}
+
+static json_t *describe_tap(const struct tx_sampling *sampling, size_t index)
+{
+    const struct tx_tap *tap = &sampling->taps[index];
+    bool inside = tap->column != TX_OUTSIDE && tap->row != TX_OUTSIDE;
+    return json_pack("{s:i, s:i, s:o?, s:o, s:o}", "x", tap->x, "y", tap->y, "texel",
+                     inside ? json_pack("[ii]", tap->column, tap->row) : NULL, "weight",
+                     tx_json_number(tap->weight), "values",
+                     describe_values(sampling, sampling->tap_values + index * sampling->bands));
+}
+
+static void print_points(const struct tx_invocation *invocation, const struct tx_sampling *sampling)
+{
+    for (size_t p = 0, tap = 0; p < invocation->points.count; p++) {
+        const double *xy = invocation->points.xy + 2 * p,
+                     *values = sampling->values + p * sampling->bands;
+        char x[TX_NUMBER_SIZE], y[TX_NUMBER_SIZE];
+        json_t *taps = invocation->json && invocation->explain ? json_array() : NULL;
+        if (invocation->explain && !invocation->json)
+            printf("at %s,%s: ", tx_format_number(x, xy[0], false),
+                   tx_format_number(y, xy[1], false));
+        if (!invocation->json)
+            print_values(sampling, values);
+        for (; tap < sampling->tap_count && sampling->taps[tap].point == p; tap++) {
+            if (taps)
+                json_array_append_new(taps, describe_tap(sampling, tap));
+            else
+                print_tap(sampling, tap);
+        }
+        if (invocation->json)
+            tx_print_json(json_pack("{s:o, s:o, s:o, s:o*}", "x", tx_json_number(xy[0]), "y",
+                                    tx_json_number(xy[1]), "values",
+                                    describe_values(sampling, values), "taps", taps));
+    }
+}
+
+static void name_quirks(struct tx_invocation *invocation)
+{
+    const struct tx_step *step = tx_current_step(invocation);
+    if (!tx_filter_is_hardware(step->filter))
+        return;
+    if (!invocation->normalized &&
+        (tx_address_period(step->address[0], 2) || tx_address_period(step->address[1], 2)))
+        tx_notice(NULL, "without --normalized the texture unit takes wrap and mirror for clamp, "
+                        "and CUDA reports no error");
+    if (invocation->explain)
+        tx_notice(
+            NULL, "the texture unit reads integers as fractions of full scale%s%s",
+            step->filter == TX_HW_LINEAR ? ", and rounds points and weights to 256ths" : "",
+            invocation->normalized
+                ? "; it rounds a normalized coordinate down, to 21 fraction bits or a few more"
+                : "");
+}
+
+static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *worker)
+{
+    struct tx_maps maps = {0};
+    struct tx_book book = {0};
+    struct tx_sampling sampling = {0};
+    struct tx_error err;
+    bool started =
+        tx_maps_load(&maps, invocation->batch.map_paths, &invocation->recipe.request, worker, &err);
+    bool ok =
+        started &&
+        tx_book_open_file(&book, invocation->batch.inputs, &invocation->recipe, worker->settings,
+                          &err) &&
+        (!invocation->points.count || tx_sample(&book, &invocation->points, invocation->normalized,
+                                                invocation->explain, worker, &sampling, &err));
+    if (ok) {
+        name_quirks(invocation);
+        print_points(invocation, &sampling);
+    } else {
+        tx_name_file(&err, invocation->batch.inputs[0]);
+        tx_say_error(&err);
+    }
+    tx_sampling_free(&sampling);
+    tx_book_close(&book);
+    tx_maps_free(&maps);
+    return ok ? TX_EXIT_OK : started && !err.usage ? TX_EXIT_FAILED : TX_EXIT_USAGE;
+}
+
+static const struct tx_option_group own_options = {
+    "Options", (const struct tx_option[]){
+                   {"at", 0, "X,Y", "a point; may be given many times", TX_PROCESS_FIELD(points),
+                    parse_at, NULL},
+                   {"points", 0, "FILE", "points, one a line as X,Y or X Y; - is standard input",
+                    TX_PROCESS_FIELD(points_file), tx_parse_path, NULL},
+                   {"region", 0, "WxH+X+Y", "the centre of each texel of a rectangle, row by row",
+                    TX_PROCESS_FIELD(points), parse_region, NULL},
+                   {"normalized", 0, NULL, "0 to 1 spans the image", TX_PROCESS_FIELD(normalized),
+                    tx_parse_switch, NULL},
+                   {"explain", 0, NULL, "list the texels and weights that made each value",
+                    TX_PROCESS_FIELD(explain), tx_parse_switch, NULL},
+                   {0},
+               }};
+
+const struct tx_command tx_sample_command = {
+    .name = "sample",
+    .operands = "POINTS INPUT",
+    .summary = "print the values at some points, and how they came about",
+    .description = "Prints one line for each point, in digits that read back exactly. The centre "
+                   "of the first texel is 0.5,0.5. With hw-point and hw-linear it prints what "
+                   "tex2D<float> returns, on any machine. The default address mode is clamp.",
+    .examples =
+        {
+            {"sample --at 10.5,20.5 photo.png", "print one texel"},
+            {"sample --region 4x2+0+0 --raw 14x13x1:f32:64 dump.bin",
+             "dump the corner of an array"},
+            {"sample -f hw-linear -a wrap --normalized --explain --at 0.01,0.5 tile.png",
+             "see what a GPU would return"},
+        },
+    .groups = {&own_options, &tx_sampling_options, &tx_reading_options, &tx_device_options,
+               &tx_reporting_options},
+    .step = &(const struct tx_step){.kind = TX_STEP_WARP, .filter = TX_NEAREST},
+    .ends_chain = true,
+    .check = check,
+    .run = run,
+};

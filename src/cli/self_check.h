@@ -1,0 +1,15 @@
+/* `texel devices --check`: command lines run on generated images, on each device. */
+#pragma once
+
+#include "run/render.h"
+
+struct tx_verdict {
+    struct tx_renderer renderer;
+    char name[128];
+    int kernels, kernels_differing;
+    int readings, readings_differing;
+    char first[256]; /* what differed first */
+};
+
+/* Compares each verdict's device with the portable code. False only if something could not run. */
+bool tx_self_check(struct tx_verdict *verdicts, int count, struct tx_error *err);

@@ -1,0 +1,139 @@
+#include "plan/conversion.h"
+
+#include "plan/colormap.h"
+#include "plan/passes.h"
+
+/* Whether the type's numbers are fractions of full scale, not counts or labels. */
+static bool is_proportional(enum tx_type type)
+{
+    return type == TX_U8 || type == TX_U16 || tx_type_is_float(type);
+}
+
+/* Maps low..high onto 0..full, with one operation where one will do. */
+static struct tx_scale scale_between(double low, double high, double full)
+{
+    double span = high > low || high < low ? high - low : INFINITY;
+    if (fmod(full, span) == 0)
+        return (struct tx_scale){low, full / span, 1};
+    if (fmod(span, full) == 0)
+        return (struct tx_scale){low, 1, span / full};
+    return (struct tx_scale){low, full, span};
+}
+
+static bool choose_type(const struct tx_plan *plan, const struct tx_request *request,
+                        enum tx_container container, struct tx_image *output, struct tx_error *err)
+{
+    bool png = container == TX_INTO_PNG;
+    if (request->has_type)
+        output->type = request->type;
+    else if (png && plan->is_measure)
+        output->type = plan->picture_type;
+    else if (png && output->type != TX_U8)
+        output->type = TX_U16;
+    if (png && output->type != TX_U8 && output->type != TX_U16)
+        return tx_fail_usage(err, "PNG holds u8 and u16, not %s; write TIFF or .npy",
+                             tx_type_names[output->type]);
+
+    bool png_has_depth = tx_is_packed_grey(output) || output->model == TX_MODEL_PALETTE;
+    if (plan->retyped || output->type != plan->image.type || (png && !png_has_depth))
+        output->bits = 8 * tx_type_size(output->type);
+    return true;
+}
+
+bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *request,
+                          const struct tx_target *target, struct tx_conversion *conversion,
+                          struct tx_error *err)
+{
+    const struct tx_image *image = &plan->image;
+    struct tx_image output = *image;
+    if (request->has_colormap)
+        output = tx_image_plain(1, 1, 1, TX_U8);
+    else if (!choose_type(plan, request, target->container, &output, err))
+        return false;
+
+    double from = tx_image_full_scale(image), to = tx_image_full_scale(&output);
+    bool whole = !tx_type_is_float(output.type), same_type = output.type == image->type;
+    *conversion = (struct tx_conversion){
+        .type = output.type,
+        .bits = output.bits,
+        .significant_bits = same_type ? image->significant_bits : 0,
+        .colour = {0, 1, 1},
+        .opacity = scale_between(0, from, to),
+        .low = !whole                                   ? tx_type_lowest(output.type)
+               : tx_type_is_signed_integer(output.type) ? -to - 1
+                                                        : 0,
+        .high = whole ? to : tx_type_highest(output.type),
+    };
+
+    enum tx_range_kind range = target->range.kind;
+    bool pictured =
+        plan->is_measure && range == TX_RANGE_DEFAULT && whole && is_proportional(output.type);
+    if (range == TX_RANGE_VALUES || pictured) {
+        const double *ends =
+            pictured ? plan->picture : (double[]){target->range.low, target->range.high};
+        conversion->colour = scale_between(ends[0], ends[1], to);
+        conversion->low = 0;
+        conversion->high = to;
+        conversion->windowed = true;
+        conversion->significant_bits = 0;
+    } else if (range == TX_RANGE_DEFAULT && image->model != TX_MODEL_PALETTE) {
+        bool deepened = same_type && target->container == TX_INTO_PNG && from != to;
+        bool proportional =
+            !same_type && is_proportional(image->type) && is_proportional(output.type);
+        if (deepened || proportional || request->has_colormap)
+            conversion->colour = conversion->opacity;
+        if (deepened && !plan->weighed)
+            conversion->significant_bits = image->bits;
+    }
+    return true;
+}
+
+static bool fits(const struct tx_conversion *conversion, const struct tx_scale *scale,
+                 const double range[2])
+{
+    double slack = tx_type_is_float(conversion->type) ? 0 : 0.5;
+    return range[0] > range[1] || (tx_apply_scale(scale, range[0]) >= conversion->low - slack &&
+                                   tx_apply_scale(scale, range[1]) <= conversion->high + slack);
+}
+
+static bool extent_fits(const struct tx_conversion *conversion, const struct tx_extent *extent)
+{
+    return fits(conversion, &conversion->colour, extent->colour) &&
+           fits(conversion, &conversion->opacity, extent->alpha);
+}
+
+bool tx_check_fit(const struct tx_plan *plan, const struct tx_conversion *conversion,
+                  struct tx_surveyor *surveyor, struct tx_error *err)
+{
+    enum tx_type type = plan->image.type;
+    double possible[2] = {tx_type_lowest(type), tx_type_is_float(type)
+                                                    ? tx_type_highest(type)
+                                                    : tx_image_full_scale(&plan->image)};
+    if (tx_type_is_signed_integer(type))
+        possible[0] = -possible[1] - 1;
+    if (conversion->windowed || fits(conversion, &conversion->colour, possible))
+        return true;
+
+    struct tx_extent extent;
+    if (!surveyor->survey(surveyor, false, &extent, err))
+        return false;
+    /* Overshoot is the filter's doing if what it filtered fits. */
+    if (!extent_fits(conversion, &extent) && plan->weighed && !plan->is_measure) {
+        if (!surveyor->survey(surveyor, true, &extent, err))
+            return false;
+        extent.colour[0] = fmin(extent.colour[0], plan->border_range[0]);
+        extent.colour[1] = fmax(extent.colour[1], plan->border_range[1]);
+    }
+    if (extent_fits(conversion, &extent))
+        return true;
+
+    bool in_colour = !fits(conversion, &conversion->colour, extent.colour);
+    const struct tx_scale *scale = in_colour ? &conversion->colour : &conversion->opacity;
+    const double *range = in_colour ? extent.colour : extent.alpha;
+    double unit = scale->divisor / scale->multiplier;
+    return tx_fail(err,
+                   "%s run from %.10g to %.10g, but the output holds %.10g to %.10g; "
+                   "map them with --range auto or --range LO:HI, or accept the loss with --clip",
+                   in_colour ? "the values" : "the alpha values", range[0], range[1],
+                   conversion->low * unit, conversion->high * unit);
+}

@@ -1,0 +1,155 @@
+#define TX_PRECISE 1
+#include "kernels/gradient.h"
+
+#include "meta/metadata.h"
+#include "plan/matrix.h"
+#include "plan/names.h"
+#include "plan/passes.h"
+
+enum { MAX_RADIUS = 4 * TX_MAX_SIGMA };
+
+/* Fills the operator's weights for distances 0 to the radius, which it returns. */
+static int operator_weights(const struct tx_gradient_step *step, double *weights)
+{
+    static const double fixed[][2] = {
+        [TX_SOBEL] = {2, 1}, [TX_SCHARR] = {10, 3}, [TX_CENTRAL] = {1, 1}};
+    if (step->weights != TX_GAUSSIAN_OPERATOR) {
+        memcpy(weights, fixed[step->weights], sizeof fixed[0]);
+        return 1;
+    }
+    int radius = TX_MAX(1, (int)(4 * step->sigma + 0.5));
+    for (int d = 0; d <= radius; d++)
+        weights[d] = tx_exp2(-d * d / (2 * step->sigma * step->sigma * TX_LN2));
+    return radius;
+}
+
+static bool add_operator(struct tx_pass *pass, const struct tx_gradient_step *step,
+                         struct tx_error *err)
+{
+    struct tx_gradient *gradient = &pass->stage.gradient;
+    double weights[MAX_RADIUS + 1];
+    int radius = gradient->radius = operator_weights(step, weights);
+    gradient->smooth_radius = step->weights == TX_CENTRAL ? 0 : radius;
+    double moment = 0, total = weights[0];
+    for (int d = 1; d <= radius; d++) {
+        moment += 2 * weights[d] * d * d;
+        total += d <= gradient->smooth_radius ? 2 * weights[d] : 0;
+    }
+
+    size_t count = radius + 1;
+    if (!tx_add_reals(pass, count, &gradient->difference, err) ||
+        !tx_add_reals(pass, count, &gradient->smooth, err) ||
+        !tx_pass_add_table(pass, count * sizeof(double), &gradient->weights, err))
+        return false;
+    memcpy(pass->tables + gradient->weights, weights, count * sizeof(double));
+    enum tx_type type = tx_working_type(&pass->stage);
+    for (int d = 0; d <= radius; d++) {
+        tx_sample_set(pass->tables + gradient->difference, type, d, weights[d] * d / moment);
+        tx_sample_set(pass->tables + gradient->smooth, type, d, weights[d] / total);
+    }
+    return true;
+}
+
+/* The ground under one texel of row `y`, in the units of the heights. */
+static bool ground_spacing(const struct tx_plan *plan, int y, double spacing[2],
+                           struct tx_error *err)
+{
+    double to_source[9], here[2], next[2], x = plan->image.width / 2.0;
+    if (!plan->has_matrix || !tx_matrix_invert(plan->matrix, to_source))
+        return tx_fail(err,
+                       "the ground size of a texel is unknown after a map; give it with --spacing");
+    tx_matrix_apply(to_source, x, y + 0.5, here);
+    for (int a = 0; a < 2; a++) {
+        tx_matrix_apply(to_source, x + !a, y + 0.5 + a, next);
+        if (!tx_metadata_ground_metres(plan->image.metadata, here[0], here[1], next[0] - here[0],
+                                       next[1] - here[1], &spacing[a], err))
+            return false;
+        spacing[a] /= tx_metadata_height_unit(plan->image.metadata);
+    }
+    return true;
+}
+
+static bool add_row_scales(const struct tx_plan *plan, struct tx_pass *pass,
+                           const struct tx_gradient_step *step, struct tx_error *err)
+{
+    void *scales =
+        tx_add_reals(pass, 2 * (size_t)plan->image.height, &pass->stage.gradient.row_scales, err);
+    if (!scales)
+        return false;
+    bool on_ground = (step->kind == TX_SLOPE || step->kind == TX_HILLSHADE) && !step->spacing[0] &&
+                     tx_metadata_is_georeferenced(plan->image.metadata);
+    double gain[2] = {step->strength, step->strength};
+    if (step->kind == TX_NORMAL) {
+        gain[0] /= tx_image_full_scale(&plan->image);
+        gain[1] = step->green_down ? gain[0] : -gain[0];
+    }
+    for (int y = 0; y < plan->image.height; y++) {
+        double spacing[2] = {step->spacing[0] ? step->spacing[0] : 1,
+                             step->spacing[0] ? step->spacing[1] : 1};
+        if (on_ground && !ground_spacing(plan, y, spacing, err))
+            return false;
+        for (int a = 0; a < 2; a++)
+            tx_sample_set(scales, tx_working_type(&pass->stage), 2 * (size_t)y + a,
+                          gain[a] / spacing[a]);
+    }
+    return true;
+}
+
+static void describe_picture(struct tx_plan *plan, enum tx_gradient_kind kind)
+{
+    double half = tx_image_full_scale(&plan->image) / 2;
+    const double ends[TX_GRADIENT_KIND_COUNT][2] = {
+        [TX_MAGNITUDE] = {0, half},    [TX_ALONG_X] = {-half, half}, [TX_ALONG_Y] = {-half, half},
+        [TX_ALONG_XY] = {-half, half}, [TX_ANGLE] = {-180, 180},     [TX_SLOPE] = {0, 90},
+        [TX_HILLSHADE] = {0, 1},       [TX_NORMAL] = {-1, 1},
+    };
+    memcpy(plan->picture, ends[kind], sizeof plan->picture);
+    if (!plan->is_measure)
+        plan->picture_type = plan->image.type == TX_U8 ? TX_U8 : TX_U16;
+    plan->is_measure = plan->values_changed = plan->colours_changed = true;
+    plan->picks = plan->straightened = plan->alpha_weighed = false;
+}
+
+static void describe_result(struct tx_plan *plan, int bands)
+{
+    struct tx_image before = plan->image;
+    plan->image = tx_image_plain(before.width, before.height, bands,
+                                 tx_type_needs_double(before.type) ? TX_F64 : TX_F32);
+    plan->image.orientation = before.orientation;
+    plan->image.metadata = before.metadata;
+    /* A value such as 0 or 255 would be mistaken for a result. */
+    plan->image.has_nodata = before.has_nodata;
+    plan->image.nodata = before.nodata <= -999 ? before.nodata : NAN;
+}
+
+bool tx_plan_gradient(struct tx_plan *plan, const struct tx_step *step, struct tx_error *err)
+{
+    const struct tx_image *image = &plan->image;
+    enum tx_gradient_kind kind = step->gradient.kind;
+    int colours = image->channels - (image->alpha >= 0);
+    bool combines = kind >= TX_ANGLE && colours > 1;
+    if (combines && image->model != TX_MODEL_RGB && image->model != TX_MODEL_PALETTE)
+        return tx_fail(err,
+                       "--kind %s needs one channel or RGB, not %d bands; pick one first: copy "
+                       "--channels 0 + gradient",
+                       tx_gradient_kind_names[kind].name, colours);
+    int bands = (combines ? 1 : colours) * tx_gradient_values(kind);
+
+    struct tx_pass *pass;
+    bool reaches_border = step->address[0] == TX_BORDER || step->address[1] == TX_BORDER;
+    if (!tx_check_size(image->width, image->height, bands, err) ||
+        !tx_add_filter(plan, TX_STAGE_GRADIENT, step, reaches_border,
+                       (int[]){image->width, image->height}, &pass, err))
+        return false;
+    struct tx_stage *stage = &pass->stage;
+    stage->gradient = (struct tx_gradient){.kind = kind, .alpha = image->alpha, .luma = combines};
+    stage->load.alpha = stage->store.alpha = -1;
+    stage->store.alpha_unit = stage->store.curved = 0;
+    stage->store.bands = bands;
+    if (!add_operator(pass, &step->gradient, err) ||
+        !add_row_scales(plan, pass, &step->gradient, err))
+        return false;
+    describe_picture(plan, kind);
+    describe_result(plan, bands);
+    return true;
+}

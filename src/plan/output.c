@@ -1,0 +1,338 @@
+#include "plan/output.h"
+
+#include "plan/colormap.h"
+#include "plan/conversion.h"
+#include "plan/passes.h"
+
+/* How an output tells that a sample is missing. */
+enum absence {
+    AS_NOTHING, /* none is, or floats use NaN */
+    AS_NODATA,
+    AS_MASK,
+    AS_ALPHA,
+};
+
+struct ending {
+    struct tx_conversion conversion;
+    enum absence absence;
+    double nodata;
+    bool straighten, premultiply;
+};
+
+bool tx_plan_as_held(struct tx_plan *plan, struct tx_error *err)
+{
+    return tx_plan_move(plan, NULL, (struct tx_run[]){{0, 1}, {0, 1}}, false,
+                        (int[]){plan->image.width, plan->image.height}, err);
+}
+
+/* Gives the bands the meaning that they will have in a PNG. */
+static bool arrange_for_png(struct tx_plan *plan, struct tx_error *err)
+{
+    struct tx_image *image = &plan->image;
+    int bands = image->channels;
+    bool alpha_in_place = image->alpha < 0 || (image->alpha == bands - 1 && bands % 2 == 0);
+    if (bands > 4 || !alpha_in_place || (plan->is_measure && bands == 4))
+        return tx_fail(err,
+                       "a PNG holds grey or RGB, and alpha, not these %d channels; pick some with "
+                       "--channels, or write TIFF",
+                       bands);
+    if (image->model != TX_MODEL_PALETTE && !(tx_is_packed_grey(image) && bands == 1)) {
+        image->bits = tx_is_packed_grey(image) ? 8 : image->bits;
+        image->model = bands >= 3 ? TX_MODEL_RGB : TX_MODEL_GREY;
+    }
+    return true;
+}
+
+/* The nodata value in the output's numbers, if it has a place among them. */
+static bool convert_nodata(const struct tx_image *image, const struct tx_conversion *conversion,
+                           double *nodata)
+{
+    *nodata = tx_apply_scale(&conversion->colour, image->nodata);
+    if (!image->has_nodata)
+        return false;
+    if (tx_type_is_float(conversion->type)) {
+        if (conversion->windowed || (isfinite(*nodata) && fabs(*nodata) > conversion->high))
+            *nodata = NAN;
+        return true;
+    }
+    *nodata = rint(*nodata) + 0;
+    return !conversion->windowed && *nodata >= conversion->low && *nodata <= conversion->high;
+}
+
+static bool choose_absence(const struct tx_plan *plan, const struct tx_target *target,
+                           struct ending *ending, struct tx_error *err)
+{
+    bool png = target->container == TX_INTO_PNG;
+    bool has_nodata = convert_nodata(&plan->image, &ending->conversion, &ending->nodata);
+    ending->nodata = has_nodata                                  ? ending->nodata
+                     : tx_type_is_float(ending->conversion.type) ? NAN
+                                                                 : 0;
+    ending->absence = has_nodata && !png ? AS_NODATA : AS_NOTHING;
+    if (plan->held_mask && target->container == TX_INTO_TIFF) {
+        ending->absence = AS_MASK;
+        return true;
+    }
+    if (ending->absence == AS_NODATA || !plan->may_miss ||
+        tx_type_is_float(ending->conversion.type))
+        return true;
+    if (png && plan->image.alpha >= 0) {
+        ending->absence = AS_ALPHA;
+        return true;
+    }
+
+    struct tx_extent extent = {.any_missing = true};
+    if (target->surveyor && !target->surveyor->survey(target->surveyor, false, &extent, err))
+        return false;
+    if (extent.any_missing && target->container == TX_INTO_ARRAY)
+        tx_notice(plan->path,
+                  "an array of %s cannot mark the missing samples; -t f32 makes them NaN",
+                  tx_type_names[ending->conversion.type]);
+    else if (extent.any_missing)
+        ending->absence = png ? AS_ALPHA : AS_MASK;
+    return true;
+}
+
+/* A PNG's palette can make the nodata index transparent, and so keep the indices. */
+static bool hide_in_palette(struct tx_plan *plan, struct tx_error *err)
+{
+    const struct tx_palette *palette = plan->image.palette;
+    if (!tx_palette_copy(palette, &plan->palette, err))
+        return false;
+    for (int i = 0; !palette->has_alpha && i < palette->size; i++)
+        plan->palette->colours[i][3] = (uint16_t)tx_type_highest(palette->type);
+    plan->palette->colours[(int)plan->image.nodata][3] = 0;
+    plan->palette->has_alpha = true;
+    plan->image.palette = plan->palette;
+    return true;
+}
+
+static void reserve_nodata(struct tx_store *store, const struct tx_conversion *conversion)
+{
+    double nodata = store->fill = tx_stored_value(store->type, store->fill);
+    double step = 1;
+    if (tx_type_is_float(store->type)) {
+        step = ldexp(1, -1074);
+        while (tx_stored_value(store->type, nodata + step) == nodata ||
+               tx_stored_value(store->type, nodata - step) == nodata)
+            step = fmax(2 * step, fabs(nodata) * 0x1p-53);
+    }
+    store->reserve_fill = true;
+    store->below = tx_stored_value(store->type, nodata - step);
+    store->above = tx_stored_value(store->type, nodata + step);
+    if (store->below < conversion->low)
+        store->below = store->above;
+    if (store->above > conversion->high)
+        store->above = store->below;
+}
+
+/* Makes the last pass, which stores floats, store the output instead. */
+static void end_with(struct tx_plan *plan, const struct ending *ending, bool clip)
+{
+    const struct tx_conversion *conversion = &ending->conversion;
+    const struct tx_image *image = &plan->image;
+    struct tx_store *store = &tx_program_last(&plan->program)->stage.store;
+    store->type = conversion->type;
+    store->alpha = image->alpha;
+    store->colour = conversion->colour;
+    store->opacity = conversion->opacity;
+    if (ending->premultiply)
+        store->colour.divisor *= store->full;
+    store->scaled = !tx_scale_is_identity(&store->colour) ||
+                    (image->alpha >= 0 && !tx_scale_is_identity(&store->opacity));
+    if (ending->straighten)
+        store->alpha_unit = store->full;
+    store->clear_unseen = plan->alpha_weighed && image->alpha >= 0 && !ending->premultiply;
+    if (clip || conversion->windowed || !tx_type_is_float(conversion->type)) {
+        store->low = conversion->low;
+        store->high = conversion->high;
+    }
+    store->bilevel = conversion->bits == 1 && image->model == TX_MODEL_GREY;
+
+    store->fill = ending->nodata;
+    store->joint = image->model == TX_MODEL_RGB;
+    if (ending->absence == AS_NODATA && isfinite(ending->nodata) && plan->may_miss)
+        reserve_nodata(store, conversion);
+    store->opaque = ending->absence == AS_ALPHA ? conversion->high : 1;
+    if (ending->absence == AS_MASK || ending->absence == AS_ALPHA)
+        store->mask =
+            ending->absence == AS_ALPHA && image->alpha >= 0 ? image->alpha : store->bands;
+    plan->held_type = store->type;
+    plan->held_mask = store->mask == store->bands;
+}
+
+static bool computes(const struct tx_plan *plan)
+{
+    if (!plan->floating || !plan->program.count)
+        return false;
+    enum tx_stage_kind kind = tx_program_last(&plan->program)->stage.kind;
+    return kind == TX_STAGE_RESIZE || kind == TX_STAGE_WARP || kind == TX_STAGE_GRADIENT;
+}
+
+/* Rounds in the last pass if that computes anyway, else in one more. */
+static bool convert(struct tx_plan *plan, const struct ending *ending, bool clip,
+                    struct tx_error *err)
+{
+    const struct tx_conversion *conversion = &ending->conversion;
+    if (!computes(plan) || ending->premultiply) {
+        bool exact_in_float =
+            !tx_type_is_float(plan->held_type) && !conversion->windowed &&
+            (conversion->colour.multiplier == 1 || conversion->colour.divisor == 1);
+        struct tx_pass *pass;
+        if (!tx_add_pass(plan, TX_STAGE_CONVERT, NULL, false,
+                         (int[]){plan->image.width, plan->image.height}, &pass, err))
+            return false;
+        tx_store_floats(plan, !exact_in_float && !tx_scale_is_identity(&conversion->colour));
+        pass->stage.load.keep_infinite = tx_type_is_float(conversion->type);
+        pass->stage.load.alpha = ending->premultiply ? plan->image.alpha : -1;
+    }
+    end_with(plan, ending, clip);
+    return true;
+}
+
+static bool apply_colormap(struct tx_plan *plan, const struct tx_request *request,
+                           struct ending *ending, struct tx_error *err)
+{
+    struct tx_image *image = &plan->image;
+    ending->conversion.type = TX_U16;
+    ending->nodata = TX_COLORMAP_LEVELS;
+    if (!convert(plan, ending, true, err))
+        return false;
+
+    struct tx_pass *pass;
+    if (!tx_add_pass(plan, TX_STAGE_LOOKUP, NULL, false, (int[]){image->width, image->height},
+                     &pass, err))
+        return false;
+    pass->stage.store.type = TX_U8;
+    pass->stage.store.bands = 3;
+    void *colours =
+        tx_pass_add_table(pass, (size_t)3 * (TX_COLORMAP_LEVELS + 1), &pass->stage.texels, err);
+    if (!colours)
+        return false;
+    tx_colormap_fill(request->colormap, colours);
+
+    struct tx_image coloured = tx_image_plain(image->width, image->height, 3, TX_U8);
+    coloured.orientation = image->orientation;
+    coloured.metadata = image->metadata;
+    *image = coloured;
+    plan->samples_changed = plan->values_changed = plan->colours_changed = true;
+    return true;
+}
+
+static bool drop_mask(struct tx_plan *plan, struct tx_error *err)
+{
+    int channels[TX_MAX_CHANNELS];
+    for (int c = 0; c < plan->image.channels; c++)
+        channels[c] = c;
+    if (!tx_plan_pick(plan, channels, plan->image.channels, err))
+        return false;
+    plan->held_mask = false;
+    return true;
+}
+
+static bool add_ending(struct tx_plan *plan, const struct ending *ending, bool clip,
+                       struct tx_error *err)
+{
+    const struct tx_conversion *conversion = &ending->conversion;
+    bool same_numbers = conversion->type == plan->image.type && !conversion->windowed &&
+                        tx_scale_is_identity(&conversion->colour) && !ending->straighten &&
+                        (plan->image.alpha < 0 || tx_scale_is_identity(&conversion->opacity));
+    plan->samples_changed |= !same_numbers;
+    plan->values_changed |= !tx_scale_is_identity(&conversion->colour);
+    bool mask_stays = plan->held_mask == (ending->absence == AS_MASK);
+    if (plan->floating || !same_numbers || ending->absence == AS_ALPHA ||
+        (!mask_stays && (tx_type_is_float(conversion->type) || ending->absence != AS_NOTHING)))
+        return convert(plan, ending, clip, err);
+    return mask_stays ? tx_plan_as_held(plan, err) : drop_mask(plan, err);
+}
+
+static void describe_output(struct tx_plan *plan, const struct ending *ending)
+{
+    struct tx_image *image = &plan->image;
+    const struct tx_conversion *conversion = &ending->conversion;
+    plan->narrowed = !conversion->windowed && !tx_type_is_float(conversion->type) &&
+                     (tx_type_is_float(image->type) ||
+                      conversion->colour.divisor > conversion->colour.multiplier);
+    image->type = ending->conversion.type;
+    image->bits = ending->conversion.bits;
+    image->significant_bits = ending->conversion.significant_bits;
+    image->premultiplied = (image->premultiplied && !ending->straighten) || ending->premultiply;
+    image->has_nodata = ending->absence == AS_NODATA ||
+                        (image->has_nodata && ending->absence == AS_MASK && !plan->floating);
+    image->nodata = ending->nodata;
+    image->mask = ending->absence == AS_MASK;
+    image->channels += plan->held_mask;
+}
+
+/* A PNG's last channel is alpha if they are two or four; but `xy` is red and green. */
+static bool describe_png(struct tx_plan *plan, const struct ending *ending, struct tx_error *err)
+{
+    struct tx_image *image = &plan->image;
+    if (plan->is_measure && image->channels - plan->held_mask == 2) {
+        int count = image->channels + 1;
+        image->channels = 2;
+        if (!tx_plan_pick(plan, (int[]){0, 1, -1, 2}, count, err))
+            return false;
+        image->channels = count;
+        image->model = TX_MODEL_RGB;
+    }
+    image->alpha = image->channels % 2 == 0 ? image->channels - 1 : -1;
+    if (ending->absence == AS_ALPHA && tx_is_packed_grey(image))
+        image->bits = 8;
+    return true;
+}
+
+static bool palette_survives(const struct tx_plan *plan, const struct tx_request *request,
+                             const struct tx_target *target)
+{
+    const struct tx_image *image = &plan->image;
+    if (target->range.kind == TX_RANGE_VALUES ||
+        (request->has_type && request->type != image->type))
+        return false;
+    if (target->container != TX_INTO_PNG)
+        return true;
+    bool hideable = image->has_nodata && image->nodata < image->palette->size && !plan->held_mask;
+    return image->type == TX_U8 && image->channels == 1 && (!plan->may_miss || hideable);
+}
+
+bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
+                    const struct tx_target *target, struct tx_error *err)
+{
+    struct tx_image *image = &plan->image;
+    bool png = target->container == TX_INTO_PNG;
+    if (request->has_colormap && image->channels > 1)
+        return tx_fail(
+            err, "--colormap shows one channel, but the image has %d; pick one with --channels",
+            image->channels);
+    if (image->model == TX_MODEL_PALETTE && !request->has_colormap) {
+        plan->wants_colours = !palette_survives(plan, request, target);
+        if (plan->wants_colours || (png && plan->may_miss && !hide_in_palette(plan, err)))
+            return plan->wants_colours;
+        plan->may_miss &= !png;
+    }
+    if (png && !arrange_for_png(plan, err))
+        return false;
+
+    struct ending ending = {0};
+    if (!tx_choose_conversion(plan, request, target, &ending.conversion, err) ||
+        (!request->clip && target->surveyor &&
+         !tx_check_fit(plan, &ending.conversion, target->surveyor, err)))
+        return false;
+    if (request->has_colormap)
+        return apply_colormap(plan, request, &ending, err);
+    if (image->model == TX_MODEL_LAB &&
+        (ending.conversion.type != image->type || ending.conversion.windowed))
+        return tx_fail(err, "Lab keeps its type and range; write PNG to turn it into sRGB");
+
+    /* In a PNG, a second or fourth band can only be alpha. */
+    if (png && !plan->is_measure && image->channels % 2 == 0 && image->alpha < 0) {
+        image->alpha = image->channels - 1;
+        ending.conversion.opacity = ending.conversion.colour;
+    }
+    ending.straighten = image->premultiplied && (png || ending.conversion.windowed);
+    ending.premultiply = plan->straightened && !png && !ending.conversion.windowed;
+    if (!choose_absence(plan, target, &ending, err) ||
+        !add_ending(plan, &ending, request->clip, err))
+        return false;
+    describe_output(plan, &ending);
+    return !png || describe_png(plan, &ending, err);
+}

@@ -1,0 +1,96 @@
+#include "run/file.h"
+
+#include "base/io.h"
+#include "meta/metadata.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool open_input(const char *path, const char *temp, struct tx_input *input,
+                       struct tx_error *err)
+{
+    bool standard = strcmp(path, "-") == 0;
+    input->path = standard ? "standard input" : path;
+    if (standard && isatty(STDIN_FILENO))
+        return tx_fail(err, "it is a terminal; pipe an image in, or name a file");
+    input->fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (input->fd < 0 || fstat(input->fd, &status) != 0)
+        return tx_fail(err, "cannot open: %s", strerror(errno));
+    if (S_ISDIR(status.st_mode))
+        return tx_fail(err, "it is a folder, not an image");
+    input->size = (uint64_t)status.st_size;
+    if (S_ISREG(status.st_mode) && (!standard || lseek(input->fd, 0, SEEK_CUR) == 0))
+        return true;
+
+    int stream = input->fd;
+    bool copied = tx_open_unlinked(temp, &input->fd, err) && tx_copy_stream(stream, input->fd, err);
+    close(stream);
+    input->size = copied ? (uint64_t)lseek(input->fd, 0, SEEK_CUR) : 0;
+    return copied;
+}
+
+static bool find_z_axis(struct tx_file *file, struct tx_error *err)
+{
+    struct tx_page *page;
+    if (!file->reader->open_page(file->reader, 0, &page, err))
+        return false;
+    tx_metadata_z_axis(page->image.metadata, &file->z_count, &file->z_stride);
+    page->close(page);
+    if (file->z_count < 1 || file->page_count % ((int64_t)file->z_count * file->z_stride) != 0)
+        return tx_fail(
+            err,
+            "Z does not run evenly through its pages; pick the pages to project with --page N-M");
+    return true;
+}
+
+static bool pick_pages(struct tx_file *file, const struct tx_recipe *recipe, struct tx_error *err)
+{
+    int total = file->reader->page_count;
+    if (recipe->has_pages && recipe->last_page >= total)
+        return tx_fail(err, "--page %d: it has %d page%s, counted from 0", recipe->last_page, total,
+                       total == 1 ? "" : "s");
+    file->first_page = recipe->first_page;
+    file->page_count = recipe->has_pages ? recipe->last_page - recipe->first_page + 1 : total;
+    file->z_count = recipe->projection ? file->page_count : 1;
+    file->z_stride = 1;
+    return !recipe->projection || file->page_count < total || find_z_axis(file, err);
+}
+
+bool tx_file_open(const char *path, const struct tx_recipe *recipe, const char *temp,
+                  struct tx_file **file, struct tx_error *err)
+{
+    struct tx_file *opened = malloc(sizeof *opened);
+    if (!opened)
+        return tx_fail_memory(err);
+    *opened = (struct tx_file){.input.fd = -1, .references = 1};
+    if (open_input(path, temp, &opened->input, err) &&
+        tx_reader_open(&opened->input, &recipe->read, &opened->reader, err) &&
+        pick_pages(opened, recipe, err)) {
+        *file = opened;
+        return true;
+    }
+    tx_name_file(err, opened->input.path);
+    tx_file_release(opened);
+    return false;
+}
+
+struct tx_file *tx_file_retain(struct tx_file *file)
+{
+    file->references++;
+    return file;
+}
+
+void tx_file_release(struct tx_file *file)
+{
+    if (!file || --file->references > 0)
+        return;
+    if (file->reader)
+        file->reader->close(file->reader);
+    if (file->input.fd >= 0)
+        close(file->input.fd);
+    free(file);
+}

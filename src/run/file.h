@@ -1,0 +1,33 @@
+/* An open input file, shared by the pages that are being read from it. */
+#pragma once
+
+#include "run/recipe.h"
+
+#include <stdatomic.h>
+
+struct tx_file {
+    struct tx_input input;
+    struct tx_reader *reader;
+    atomic_int references;
+    int first_page, page_count; /* those that the recipe picks */
+    int z_count, z_stride;      /* how a projection groups them; 1 and 1 without one */
+};
+
+/* "-" is standard input, which like any pipe is first copied to a temporary file in `temp`. */
+bool tx_file_open(const char *path, const struct tx_recipe *recipe, const char *temp,
+                  struct tx_file **file, struct tx_error *err);
+struct tx_file *tx_file_retain(struct tx_file *file);
+void tx_file_release(struct tx_file *file);
+
+/* How many output pages the recipe makes of a file. */
+static inline int tx_file_leaves(const struct tx_file *file)
+{
+    return file->page_count / file->z_count;
+}
+
+/* The first of the pages, z_stride apart, that output page `leaf` is made of. */
+static inline int tx_leaf_page(const struct tx_file *file, int leaf)
+{
+    return file->first_page + leaf / file->z_stride * file->z_stride * file->z_count +
+           leaf % file->z_stride;
+}

@@ -1,0 +1,305 @@
+#include "run/flow.h"
+
+#include "base/interrupt.h"
+#include "run/units.h"
+
+#include <stdlib.h>
+
+/* A page in flight. */
+struct page_run {
+    struct tx_sheet sheet;
+    struct tx_units units;
+    struct tx_source *source;
+    int next_unit;
+    int units_done; /* all before this one are rendered */
+    bool *rendered;
+    struct page_run *next;
+};
+
+/* A chunk in flight. */
+struct slot {
+    struct page_run *page;
+    int index;
+    int parts_left;
+    bool digested;
+    struct tx_buffer samples;
+    struct tx_chunk chunk;
+    struct slot *next;
+};
+
+struct run {
+    struct tx_flow *flow;
+    atomic_int_fast64_t budget;
+
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    struct page_run *oldest, *newest;
+    int pages_opened;
+    struct slot *head, *tail, *spare;
+    int slots_in_flight;
+    bool opening, putting, failed;
+    struct tx_error *error;
+};
+
+/* A worker's next piece. */
+struct claim {
+    struct slot *slot;
+    int unit;
+};
+
+static void close_page(struct run *run, struct page_run *page)
+{
+    tx_source_close(page->source);
+    if (run->flow->close)
+        run->flow->close(run->flow, &page->sheet);
+    tx_sheet_close(&page->sheet);
+    free(page->rendered);
+    free(page);
+}
+
+static struct tx_rect reach_of(const void *units, int unit)
+{
+    return tx_unit_reach(units, unit);
+}
+
+static bool prepare_page(struct run *run, struct tx_worker *worker, struct page_run *page,
+                         struct tx_error *err)
+{
+    struct tx_flow *flow = run->flow;
+    if (!flow->open(flow, worker, run->pages_opened, &page->sheet, err) ||
+        !tx_units_plan(&page->units, &page->sheet, worker->settings, flow->memory, err))
+        return false;
+    page->rendered = calloc(page->units.count, sizeof *page->rendered);
+    if (!page->rendered)
+        return tx_fail_memory(err);
+    struct tx_source_needs needs = {page->units.count,        reach_of,     &page->units,
+                                    page->units.narrow_reads, &run->budget, flow->temp};
+    return tx_source_open(page->sheet.page, &needs, &page->source, err);
+}
+
+/* Notes the first failure. This and the functions down to `work` are called with the lock held,
+ * and drop it around anything slow. */
+static void fail(struct run *run, const struct page_run *page, const struct tx_error *err)
+{
+    if (!run->failed) {
+        *run->error = *err;
+        tx_name_file(run->error, page ? page->sheet.path : NULL);
+    }
+    run->failed = true;
+    pthread_cond_broadcast(&run->changed);
+}
+
+static void open_page(struct run *run, struct tx_worker *worker, struct tx_error *err)
+{
+    run->opening = true;
+    pthread_mutex_unlock(&run->lock);
+    struct page_run *page = calloc(1, sizeof *page);
+    bool opened = page ? prepare_page(run, worker, page, err) : tx_fail_memory(err);
+    pthread_mutex_lock(&run->lock);
+    run->opening = false;
+    run->pages_opened++;
+    if (page) {
+        *(run->oldest ? &run->newest->next : &run->oldest) = page;
+        run->newest = page;
+    }
+    if (!opened)
+        fail(run, page, err);
+    pthread_cond_broadcast(&run->changed);
+}
+
+static bool add_slot(struct run *run, struct page_run *page, struct tx_error *err)
+{
+    struct slot *slot = run->spare ? run->spare : calloc(1, sizeof *slot);
+    if (!slot)
+        return tx_fail_memory(err);
+    run->spare = slot->next;
+    int index = page->next_unit / page->units.parts;
+    *slot = (struct slot){.page = page,
+                          .index = index,
+                          .parts_left = page->units.parts,
+                          .samples = slot->samples,
+                          .chunk = slot->chunk};
+    *(run->head ? &run->tail->next : &run->head) = slot;
+    run->tail = slot;
+    run->slots_in_flight++;
+    return tx_buffer_reserve(&slot->samples, page->units.chunk_size, err);
+}
+
+static bool claim_unit(struct run *run, struct tx_worker *worker, struct claim *claim,
+                       struct tx_error *err)
+{
+    while (!run->failed) {
+        struct page_run *page = run->oldest ? run->newest : NULL;
+        bool exhausted = !page || page->next_unit == page->units.count;
+        bool starts_chunk = exhausted || page->next_unit % page->units.parts == 0;
+        if (exhausted && !run->opening && run->pages_opened == run->flow->page_count)
+            return false;
+        if ((exhausted && run->opening) ||
+            (starts_chunk && page && run->slots_in_flight >= page->units.most_in_flight)) {
+            pthread_cond_wait(&run->changed, &run->lock);
+        } else if (exhausted) {
+            open_page(run, worker, err);
+        } else if (starts_chunk && !add_slot(run, page, err)) {
+            fail(run, page, err);
+        } else {
+            *claim = (struct claim){run->tail, page->next_unit++};
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool put_slot(struct run *run, struct slot *slot, bool last, struct tx_error *err)
+{
+    struct tx_flow *flow = run->flow;
+    struct page_run *page = slot->page;
+    if (flow->put &&
+        !flow->put(flow, &page->sheet, tx_chunk_rect(&page->units, slot->index), &slot->chunk, err))
+        return false;
+    return !last || (tx_source_finish(page->source, err) &&
+                     (!flow->end || flow->end(flow, &page->sheet, err)));
+}
+
+static void note_progress(struct run *run, struct tx_progress *progress,
+                          const struct page_run *page, int unit)
+{
+    struct tx_flow *flow = run->flow;
+    if (!flow->progress)
+        return;
+    struct tx_rect rect = tx_unit_rect(&page->units, unit);
+    int64_t share = flow->progress / flow->page_count / page->units.count;
+    flow->progress_added += share;
+    progress->done += share;
+    progress->texels += tx_area(rect);
+    progress->rows = page->sheet.plan.image.height;
+    progress->rows_done = rect.y + rect.height;
+}
+
+/* Whoever finds the oldest chunk digested puts it, and those after it. */
+static void put_ready_slots(struct run *run, struct tx_error *err)
+{
+    while (!run->putting && !run->failed && run->head && run->head->digested) {
+        struct slot *slot = run->head;
+        struct page_run *page = slot->page;
+        bool last = (slot->index + 1) * page->units.parts == page->units.count;
+        run->putting = true;
+        pthread_mutex_unlock(&run->lock);
+        int64_t start = tx_nanoseconds();
+        bool put = put_slot(run, slot, last, err);
+        pthread_mutex_lock(&run->lock);
+        run->flow->report.writing += tx_nanoseconds() - start;
+        run->putting = false;
+        run->head = slot->next;
+        slot->next = run->spare;
+        run->spare = slot;
+        run->slots_in_flight--;
+        if (!put) {
+            fail(run, page, err);
+        } else if (last) {
+            run->oldest = page->next;
+            close_page(run, page);
+        }
+        pthread_cond_broadcast(&run->changed);
+    }
+}
+
+static void note_rendered(struct run *run, struct tx_worker *worker, const struct claim *claim,
+                          const struct tx_unit_report *unit)
+{
+    struct tx_flow_report *report = &run->flow->report;
+    report->reading += unit->reading;
+    report->computing += unit->computing;
+    if (unit->device->is_gpu || !report->used_gpu) {
+        memcpy(report->device, unit->device->name, sizeof report->device);
+        memcpy(report->texture, unit->device->texture, sizeof report->texture);
+    }
+    *(unit->device->is_gpu ? &report->used_gpu : &report->used_cpu) = true;
+
+    struct page_run *page = claim->slot->page;
+    page->rendered[claim->unit] = true;
+    while (page->units_done < page->units.count && page->rendered[page->units_done])
+        page->units_done++;
+    tx_source_release(page->source, page->units_done);
+    note_progress(run, worker->progress, page, claim->unit);
+}
+
+static bool do_unit(struct run *run, struct tx_worker *worker, const struct claim *claim,
+                    struct tx_error *err)
+{
+    struct slot *slot = claim->slot;
+    struct page_run *page = slot->page;
+    struct tx_unit_report report;
+    pthread_mutex_unlock(&run->lock);
+    bool done =
+        tx_keep_going(err) && tx_unit_render(&page->units, claim->unit, worker, page->source,
+                                             slot->samples.data, &report, err);
+    pthread_mutex_lock(&run->lock);
+    if (!done)
+        return false;
+    note_rendered(run, worker, claim, &report);
+    if (--slot->parts_left > 0)
+        return true;
+
+    pthread_mutex_unlock(&run->lock);
+    int64_t start = tx_nanoseconds();
+    done = run->flow->digest(run->flow, &page->sheet, tx_chunk_rect(&page->units, slot->index),
+                             &slot->samples, &slot->chunk, err);
+    pthread_mutex_lock(&run->lock);
+    run->flow->report.encoding += tx_nanoseconds() - start;
+    slot->digested = done;
+    return done;
+}
+
+static void work(struct tx_worker *worker, void *context)
+{
+    struct run *run = context;
+    struct tx_error err;
+    struct claim claim;
+    pthread_mutex_lock(&run->lock);
+    while (claim_unit(run, worker, &claim, &err)) {
+        if (do_unit(run, worker, &claim, &err))
+            put_ready_slots(run, &err);
+        else
+            fail(run, claim.slot->page, &err);
+    }
+    pthread_mutex_unlock(&run->lock);
+}
+
+static void free_slots(struct slot *slot)
+{
+    for (struct slot *next; slot; slot = next) {
+        next = slot->next;
+        tx_buffer_free(&slot->samples);
+        tx_buffer_free(&slot->chunk.bytes);
+        free(slot);
+    }
+}
+
+bool tx_flow_run(struct tx_flow *flow, struct tx_worker *worker, struct tx_error *err)
+{
+    struct run run = {
+        .flow = flow,
+        .budget = (int64_t)(flow->memory / 2),
+        .lock = PTHREAD_MUTEX_INITIALIZER,
+        .changed = PTHREAD_COND_INITIALIZER,
+        .error = err,
+    };
+    /* The first page tells how many helpers are worth waking, and may need them for a survey. */
+    struct tx_error cause;
+    pthread_mutex_lock(&run.lock);
+    open_page(&run, worker, &cause);
+    pthread_mutex_unlock(&run.lock);
+    if (!run.failed)
+        tx_parallel(
+            worker,
+            (int)TX_MIN((int64_t)run.newest->units.count * flow->page_count, TX_MAX_THREADS) - 1,
+            work, &run);
+
+    free_slots(run.head);
+    free_slots(run.spare);
+    for (struct page_run *page = run.oldest, *next; page; page = next) {
+        next = page->next;
+        close_page(&run, page);
+    }
+    return !run.failed;
+}

@@ -1,0 +1,44 @@
+/* The band pipeline. Pages are cut into chunks, which are rendered and digested on any worker,
+ * several pages at once if they are small, and then put in order. A sink embeds struct tx_flow as
+ * its first member and says what digesting and putting mean. */
+#pragma once
+
+#include "codec/chunk.h"
+#include "run/pool.h"
+#include "run/sheet.h"
+
+/* What a flow did. Times are nanoseconds, summed over the workers. */
+struct tx_flow_report {
+    int64_t reading, computing, encoding, writing;
+    bool used_cpu, used_gpu;
+    char device[sizeof((struct tx_device *)0)->name];
+    char texture[sizeof((struct tx_device *)0)->texture];
+};
+
+struct tx_flow {
+    int page_count;
+    size_t memory;
+    const char *temp;
+    int64_t progress; /* what to add to the run's in all: TX_WHOLE_FILE, a share of it, or 0 */
+
+    /* Called for each page in order, with a zeroed sheet. If the chunk size stays 0, chunks are
+     * bands of whole rows. */
+    bool (*open)(struct tx_flow *flow, struct tx_worker *worker, int index, struct tx_sheet *sheet,
+                 struct tx_error *err);
+
+    /* As `encode` in format/writer.h. */
+    bool (*digest)(struct tx_flow *flow, struct tx_sheet *sheet, struct tx_rect rect,
+                   struct tx_buffer *samples, struct tx_chunk *chunk, struct tx_error *err);
+
+    /* These may be NULL. `end` follows a page's last `put`. `close` releases what the sink added to
+     * a sheet, also after a failure. */
+    bool (*put)(struct tx_flow *flow, struct tx_sheet *sheet, struct tx_rect rect,
+                struct tx_chunk *chunk, struct tx_error *err);
+    bool (*end)(struct tx_flow *flow, struct tx_sheet *sheet, struct tx_error *err);
+    void (*close)(struct tx_flow *flow, struct tx_sheet *sheet);
+
+    struct tx_flow_report report;
+    int64_t progress_added;
+};
+
+bool tx_flow_run(struct tx_flow *flow, struct tx_worker *worker, struct tx_error *err);

@@ -1,0 +1,105 @@
+#include "run/gpus.h"
+
+#include "device/cpu.h"
+#include "device/gpu.h"
+#include "run/pool.h"
+
+/* Starting and stopping CUDA takes about half this long, during which it slows the CPU's work. */
+#define WORTH_STARTING_NANOSECONDS 1.2e9
+
+bool tx_gpus_require(int index, struct tx_error *err)
+{
+    int count;
+    struct tx_error cause;
+    if (!tx_gpu_count(&count, &cause))
+        return tx_fail_usage(err, "-d gpu: %s", cause.cause);
+    if (index >= count)
+        return tx_fail_usage(err, "-d gpu:%d: there %s %d, counted from 0", index,
+                             count == 1 ? "is only" : "are only", count);
+    return true;
+}
+
+static void give_up(struct tx_gpus *gpus, const struct tx_error *err)
+{
+    if (!atomic_exchange(&gpus->given_up, true))
+        tx_notice(NULL, "%s; the CPU takes over, with the same results", err->cause);
+}
+
+/* Opens each GPU once, so that no worker waits for its context to be made. */
+static void *start_gpus(void *argument)
+{
+    struct tx_gpus *gpus = argument;
+    struct tx_error err;
+    int count;
+    if (!tx_gpu_count(&count, &err))
+        return NULL;
+    for (int index = 0; index < count; index++) {
+        struct tx_device *device;
+        if (!tx_gpu_open(index, TX_BIND_ARRAY, &device, &err)) {
+            give_up(gpus, &err);
+            break;
+        }
+        device->close(device);
+        gpus->ready = index + 1;
+    }
+    return NULL;
+}
+
+static void consider_starting(struct tx_worker *worker)
+{
+    double fraction = tx_progress_fraction(worker->progress);
+    double spent = (double)worker->progress->computing / worker->settings->threads;
+    bool worthwhile = fraction > 0 && spent > 2e7 &&
+                      spent * (1 - fraction) / fraction > WORTH_STARTING_NANOSECONDS;
+    if (!worthwhile || !tx_gpu_runtime_version())
+        return;
+    struct tx_gpus *gpus = worker->gpus;
+    pthread_mutex_lock(&gpus->lock);
+    if (!gpus->starting)
+        gpus->starting = pthread_create(&gpus->starter, NULL, start_gpus, gpus) == 0;
+    pthread_mutex_unlock(&gpus->lock);
+}
+
+void tx_gpus_close(struct tx_gpus *gpus)
+{
+    if (gpus->starting)
+        pthread_join(gpus->starter, NULL);
+}
+
+static bool open_gpu(struct tx_worker *worker, int index, struct tx_error *err)
+{
+    if (worker->gpu_index != index || worker->gpu_binding != worker->settings->binding)
+        tx_renderer_close(&worker->gpu);
+    worker->gpu_index = index;
+    worker->gpu_binding = worker->settings->binding;
+    return worker->gpu.device || tx_gpu_open(index, worker->gpu_binding, &worker->gpu.device, err);
+}
+
+bool tx_choose_renderer(struct tx_worker *worker, bool exact_on_gpu, struct tx_renderer **renderer,
+                        struct tx_error *err)
+{
+    const struct tx_settings *settings = worker->settings;
+    *renderer = &worker->gpu;
+    if (settings->device == TX_DEVICE_GPU)
+        return open_gpu(worker, settings->gpu, err);
+    if (settings->device == TX_DEVICE_AUTO && exact_on_gpu && !worker->gpus->given_up) {
+        int ready = worker->gpus->ready;
+        if (!ready)
+            consider_starting(worker);
+        else if (open_gpu(worker, worker->index % ready, err))
+            return true;
+        else
+            give_up(worker->gpus, err);
+    }
+    *renderer = &worker->cpu;
+    return worker->cpu.device || tx_cpu_open(tx_isa_chosen(), &worker->cpu.device, err);
+}
+
+bool tx_leave_gpu(struct tx_worker *worker, const struct tx_error *err)
+{
+    if (worker->settings->device != TX_DEVICE_AUTO)
+        return false;
+    give_up(worker->gpus, err);
+    tx_renderer_close(&worker->gpu);
+    return true;
+}

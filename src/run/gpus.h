@@ -1,0 +1,30 @@
+/* Which device a worker uses. `auto` leaves CUDA alone for small work, and for large work starts it
+ * in the background while the CPU goes on; both give the same bits. */
+#pragma once
+
+#include "run/settings.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+struct tx_worker;
+struct tx_renderer;
+
+struct tx_gpus {
+    pthread_mutex_t lock;
+    pthread_t starter;
+    bool starting;    /* `starter` has been made */
+    atomic_int ready; /* how many GPUs `auto` can use now */
+    atomic_bool given_up;
+};
+
+/* Fails, with the reason, unless GPU `index` can be used. */
+bool tx_gpus_require(int index, struct tx_error *err);
+void tx_gpus_close(struct tx_gpus *gpus);
+
+/* The renderer for a worker's next piece. `exact_on_gpu` is false if a GPU's bits could differ. */
+bool tx_choose_renderer(struct tx_worker *worker, bool exact_on_gpu, struct tx_renderer **renderer,
+                        struct tx_error *err);
+
+/* After a GPU has failed with `err`: whether the work is to go on with the CPU. */
+bool tx_leave_gpu(struct tx_worker *worker, const struct tx_error *err);

@@ -1,0 +1,52 @@
+#include "run/maps.h"
+
+static bool check_shape(const struct tx_book *book, const struct tx_image *image, const int size[2],
+                        struct tx_error *err)
+{
+    if (image->channels != 2 || !tx_type_is_float(image->type) || book->page_count > 1)
+        return tx_fail(err,
+                       "a map is one page with two float channels, x and y, but this has %d page%s "
+                       "with %d of %s",
+                       book->page_count, book->page_count == 1 ? "" : "s", image->channels,
+                       tx_type_names[image->type]);
+    if (size[0] && (size[0] != image->width || size[1] != image->height))
+        return tx_fail(err, "the map is %dx%d, which sets the output's size, but -s asks for %dx%d",
+                       image->width, image->height, size[0], size[1]);
+    return true;
+}
+
+static bool load_map(struct tx_raster *raster, struct tx_map *map, const char *path,
+                     struct tx_warp_step *warp, struct tx_worker *worker, struct tx_error *err)
+{
+    struct tx_recipe recipe = {.read.memory = worker->settings->memory};
+    struct tx_book book;
+    bool ok =
+        tx_book_open_file(&book, &path, &recipe, worker->settings, err) &&
+        tx_raster_load(raster, &book, 0, (struct tx_treatment){0}, TX_RASTER_FLOATS, worker, err) &&
+        check_shape(&book, &raster->meant, warp->size, err);
+    tx_book_close(&book);
+    *map = (struct tx_map){.width = raster->image.width,
+                           .height = raster->image.height,
+                           .type = raster->image.type,
+                           .data = raster->samples};
+    warp->map = map;
+    return (ok && tx_map_index(map, err)) || tx_blame(err, path);
+}
+
+bool tx_maps_load(struct tx_maps *maps, const char *const *paths, struct tx_request *request,
+                  struct tx_worker *worker, struct tx_error *err)
+{
+    for (int i = 0; i < request->step_count; i++)
+        if (paths[i] && !load_map(&maps->rasters[i], &maps->maps[i], paths[i],
+                                  &request->steps[i].warp, worker, err))
+            return false;
+    return true;
+}
+
+void tx_maps_free(struct tx_maps *maps)
+{
+    for (int i = 0; i < TX_MAX_STEPS; i++) {
+        tx_map_free_index(&maps->maps[i]);
+        tx_raster_free(&maps->rasters[i]);
+    }
+}

@@ -1,0 +1,21 @@
+/* Everything that decides the bytes of an output. All zero means the defaults. */
+#pragma once
+
+#include "format/adapt.h"
+#include "format/format.h"
+#include "plan/request.h"
+
+struct tx_recipe {
+    struct tx_request request;
+    struct tx_read_options read;
+
+    bool has_pages;
+    int first_page, last_page;
+    enum tx_projection projection;
+    bool expand, strip;
+
+    const struct tx_format *format;
+    enum tx_compression compression;
+    int tile;
+    bool pyramid;
+};

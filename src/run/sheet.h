@@ -1,0 +1,32 @@
+/* A sheet: an open page with its plan. */
+#pragma once
+
+#include "plan/plan.h"
+#include "run/file.h"
+
+/* What is done to a page on the host before the plan sees it. */
+struct tx_treatment {
+    bool expand;
+    bool to_srgb;
+    bool offset_lab;
+};
+
+struct tx_sheet {
+    struct tx_reader treated; /* gives the file's pages with the treatment applied */
+    const struct tx_request *request;
+    const char *path;
+    struct tx_file *file;
+    int leaf;
+    struct tx_treatment treatment;
+    struct tx_page *page;
+    struct tx_plan plan;
+    int chunk_width, chunk_height;
+    void *state; /* the sink's */
+};
+
+/* Opens output page `leaf` of a file and plans the request's steps, expanding a palette or
+ * offsetting Lab if they need it. Call tx_sheet_close even after a failure. */
+bool tx_sheet_open(struct tx_sheet *sheet, struct tx_file *file, int leaf,
+                   const struct tx_recipe *recipe, const struct tx_request *request,
+                   struct tx_treatment treatment, struct tx_error *err);
+void tx_sheet_close(struct tx_sheet *sheet);

@@ -1,0 +1,24 @@
+/* Writes a book as one output file. */
+#pragma once
+
+#include "run/book.h"
+#include "run/flow.h"
+
+struct tx_destination {
+    int fd;
+    const char *path;
+    const struct tx_format *format;
+    struct tx_range range; /* the request's, unless the batch has already found the window */
+};
+
+/* Of the first page. */
+struct tx_written {
+    int width, height, pages;
+    double matrix[9];
+    bool has_matrix;
+    struct tx_flow_report report;
+    int64_t progress_added;
+};
+
+bool tx_write_book(struct tx_book *book, const struct tx_destination *destination,
+                   struct tx_worker *worker, struct tx_written *written, struct tx_error *err);
