@@ -182,7 +182,7 @@ bool tx_parse_size(const struct tx_argument *argument, struct tx_error *err)
 {
     static const char units[] = "KMGT";
     const char *text = argument->text;
-    double size;
+    double size = 0;
     bool valid = tx_take_number(&text, &size);
     text += strspn(text, " ");
     const char *unit = *text ? strchr(units, toupper((unsigned char)*text)) : NULL;
