@@ -38,7 +38,7 @@ def leftovers(folder):
 
 
 def is_record(name):
-    return name.startswith(".texel-record")
+    return name == ".texel-resume"
 
 
 def statuses(done):

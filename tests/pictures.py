@@ -128,7 +128,7 @@ def any_bits(rng, type_name, *shape):
         sign, exponent = np.array([-0.0, np.inf], dtype).view(bits.dtype)
         kinds = [bits, bits | exponent, bits & ~exponent, bits & sign, bits & sign | exponent]
         bits = np.choose(rng.integers(len(kinds), size=bits.shape), kinds)
-    return bits.view(dtype).reshape(shape)
+    return bits.view(dtype).reshape(shape).copy()
 
 
 def assert_same_bits(got, expected, note=""):

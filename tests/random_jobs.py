@@ -72,7 +72,9 @@ def holed_picture(rng, holes, whole_texels=False, **options):
         return picture
     where = blotches(rng, samples.shape[:2] if whole_texels else samples.shape)
     if holes == "nan":
-        samples[where] = rng.choice([np.nan, np.nan, np.inf, -np.inf], samples[where].shape)
+        # Whole texels are for `mode`, which moves bits: to it an infinity is a value.
+        gaps = [np.nan] if whole_texels else [np.nan, np.nan, np.inf, -np.inf]
+        samples[where] = rng.choice(gaps, samples[where].shape)
         return picture
     limits = (-9984, 0) if dtype.kind == "f" else (np.iinfo(dtype).min, np.iinfo(dtype).max, 100)
     picture.nodata = int(pick(rng, limits))

@@ -6,12 +6,14 @@ import resource
 import stat
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
 
-from batches import HALVE, leftovers, make_inputs, statuses, visible
+from batches import HALVE, leftovers, make_inputs, statuses, visible, wait_until
 from harness import tree
 from pictures import Picture, assert_same_bits, load, noise, seeded
 
@@ -154,12 +156,21 @@ def test_symbolic_link_loops(texel, tmp_path):
 @pytest.mark.parametrize("name", ENCODINGS)
 def test_an_input_that_shrinks_while_it_is_read(texel, tmp_path, name):
     Picture(np.tile(NOISE.samples, (40, 1, 1))).save(tmp_path / name, **ENCODINGS[name])
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with texel.start("copy -j 2 --memory 4M --format raw -o -", name, **pipes) as process:
-        process.stdout.read(1)  # texel has begun, and the full pipe holds it back
+    out = tmp_path / "out"
+    out.mkdir()
+    slowly = "resize -s 1000% + resize -s 1% -j 2 --memory 32M"
+    with texel.start(slowly, name, "-o out/small.png", stderr=subprocess.PIPE) as process:
+        wait_until(lambda: process.poll() is not None or has_open_file_in(process, out))
         os.truncate(tmp_path / name, 4096)
         _, message = process.communicate()
     assert process.returncode == 1 and message.startswith(f"texel: {name}: ".encode())
+    assert not tree(out)
+
+
+def has_open_file_in(process, folder):
+    descriptors = Path(f"/proc/{process.pid}/fd")
+    with suppress(FileNotFoundError):
+        return any(link.readlink().parent == folder for link in descriptors.iterdir())
 
 
 @pytest.mark.parametrize(
@@ -170,7 +181,7 @@ def test_the_output_is_the_input(texel, tmp_path, output):
     (tmp_path / "soft.png").symlink_to("a.png")
     (tmp_path / "hard.png").hardlink_to(tmp_path / "a.png")
     (tmp_path / "here").symlink_to(".")
-    for option in ("", "--overwrite", "--resume"):
+    for option in ("", "--overwrite"):
         assert "--in-place" in texel.refuses(HALVE, "a.png -o", output, option, status=2)
 
 

@@ -57,7 +57,7 @@ def test_rows_of_56_bytes_match_the_reference(bound_texel):
 
 
 def test_rows_of_56_bytes_agree_across_pitches_and_bindings(bound_texel, tmp_path):
-    dump = any_bits(seeded(6), "f32", 13, 16).copy()
+    dump = any_bits(seeded(6), "f32", 13, 16)
     dump[:, :14] = noise(seeded(7), "f32", 13, 14)
     Picture(dump[:, :14]).save(tmp_path / "in.tif")
     dump[:, :14].tofile(tmp_path / "56.raw")

@@ -7,11 +7,9 @@ from harness import TYPES
 from jobs import transform_all
 from pictures import Picture, any_bits, assert_same_bits, noise, pick, seeded
 from random_jobs import random_side
-from reference import ADDRESSES, FILTERS, address
+from reference import ADDRESSES, FILTERS, INTERPOLATING, address
 
 pytestmark = pytest.mark.kernels
-
-INTERPOLATING = ["nearest", "linear", "cubic", "lanczos2", "lanczos3"]
 
 
 def check_moves(texel, moves):

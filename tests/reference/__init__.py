@@ -4,7 +4,7 @@ Each step is a dataclass with `command`, its words on the command line, and `app
 a Field and gives the Field that texel must compute.
 """
 
-from .field import ADDRESSES, FILTERS, WEIGHTED_FILTERS, Field, address
+from .field import ADDRESSES, FILTERS, INTERPOLATING, WEIGHTED_FILTERS, Field, address
 from .gradient import KINDS, Gradient
 from .resize import Resize
 from .warp import Affine, Map, Perspective, Rotate, Sample, Translate
@@ -12,6 +12,7 @@ from .warp import Affine, Map, Perspective, Rotate, Sample, Translate
 __all__ = [
     "ADDRESSES",
     "FILTERS",
+    "INTERPOLATING",
     "KINDS",
     "WEIGHTED_FILTERS",
     "Affine",

@@ -27,6 +27,7 @@ CURVES = {  # name: (radius, weight at a distance below the radius)
 }
 WEIGHTED_FILTERS = [*CURVES, "area"]
 FILTERS = ["nearest", *WEIGHTED_FILTERS, "mode"]
+INTERPOLATING = ["nearest", "linear", "cubic", "lanczos2", "lanczos3", "area"]
 
 
 def curve(name, x):

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .field import CURVES, FilterStep, address, counts, curve, vote
+from .field import CURVES, INTERPOLATING, FilterStep, address, counts, curve, vote
 from .warp import texture_unit
 
 
@@ -37,6 +37,8 @@ class Resize(FilterStep):
 
     def apply(self, field):
         height, width, channels = field.values.shape
+        if (width, height) == (self.width, self.height) and self.name in INTERPOLATING:
+            return field  # a shift by no texels, which moves bits
         x, y = 2 * np.arange(self.width) + 1, 2 * np.arange(self.height)[:, None] + 1
         if self.name == "nearest":
             rows, columns = y * height // (2 * self.height), x * width // (2 * self.width)
