@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from pathlib import Path
 
@@ -38,7 +39,7 @@ def leftovers(folder):
 
 
 def is_record(name):
-    return name == ".texel-resume"
+    return re.fullmatch(r"\.texel-resume(-\d+-of-\d+)?", name)
 
 
 def statuses(done):
