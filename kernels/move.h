@@ -38,7 +38,9 @@ TX_DEVICE void tx_put_moved(const struct tx_task *task, int i, int j, uint8_t *d
 /* Where in the window, along the input's axis `a`, output index `position` comes from. */
 TX_KERNEL int tx_move_index(const struct tx_task *task, int a, int position)
 {
-    return tx_window_address(task, a, TX_TABLE(int, task, task->stage.axis[a].first)[position]);
+    const struct tx_axis *axis = &task->stage.axis[a];
+    return tx_window_address(task, a,
+                             axis->taps ? TX_TABLE(int, task, axis->first)[position] : position);
 }
 
 TX_DEVICE void tx_move_texel(const struct tx_task *task, int x, int y)

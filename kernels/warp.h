@@ -73,6 +73,13 @@ TX_KERNEL void tx_unit_apply(enum tx_filter_id filter, const real *first, ptrdif
 /* Weights are worked out a batch at a time, apart from the sum, so that they vectorise. */
 enum { TX_TAP_BATCH = TX_LANES > 1 ? 8 : 1 };
 
+TX_KERNEL void tx_tap_batch(enum tx_filter_id filter, const struct tx_taps *taps, int i, int j,
+                            real *weights)
+{
+    for (int k = 0; k < TX_TAP_BATCH; k++)
+        weights[k] = tx_tap_weight(filter, taps, i + k, j);
+}
+
 struct tx_tap_sums {
     tx_quad values, missing;
     real weight;
@@ -112,8 +119,9 @@ TX_KERNEL struct tx_tap_sums tx_sum_tap_row(enum tx_filter_id filter, const stru
         ptrdiff_t offset = tx_tile_offset(task, tile, tx_window_index(task, 0, left), row) + c;
         for (int i = low; i <= high; i += TX_TAP_BATCH) {
             real weights[TX_TAP_BATCH];
-            for (int k = 0; k < TX_TAP_BATCH; k++)
-                weights[k] = tx_tap_weight(filter, taps, i + k, j);
+#define TX_WEIGH(filter) tx_tap_batch(filter, taps, i, j, weights)
+            TX_WITH_CONSTANT_FILTER(filter, TX_WEIGH)
+#undef TX_WEIGH
             for (int k = 0; k < TX_TAP_BATCH && i + k <= high; k++, offset += bands)
                 tx_add_tap(&sums, tile, offset, bands - c, weights[k]);
         }
@@ -165,9 +173,26 @@ TX_KERNEL void tx_warp_outside(const struct tx_task *task, const struct tx_tile 
     }
 }
 
+/* An unwidened filter, if all its taps are inside the image. */
+TX_KERNEL bool tx_warp_unit(enum tx_filter_id filter, const struct tx_task *task,
+                            const struct tx_tile *tile, const double point[2], real *values,
+                            real *missing)
+{
+    int size[2] = {task->stage.axis[0].size, task->stage.axis[1].size}, first[2];
+    real weights[4 * TX_MAX_RADIUS], scale;
+    if (!tx_unit_taps(filter, size, point, first, weights, 1, &scale))
+        return false;
+    ptrdiff_t offset = tx_tile_offset(task, tile, tx_window_index(task, 0, first[0]),
+                                      tx_window_index(task, 1, first[1]));
+    for (int plane = 0; plane < (tile->missing ? 2 : 1); plane++)
+        tx_unit_apply(filter, (plane ? tile->missing : tile->values) + offset, tile->stride,
+                      task->stage.load.bands, weights, 1, scale, plane ? missing : values);
+    return true;
+}
+
 /* The working values of output (x, y). `missing` is written only if the tile has that plane. */
-TX_KERNEL void tx_warp_texel(enum tx_filter_id filter, const struct tx_task *task,
-                             const struct tx_tile *tile, int x, int y, real *values, real *missing)
+TX_KERNEL void tx_warp_texel(const struct tx_task *task, const struct tx_tile *tile, int x, int y,
+                             real *values, real *missing)
 {
     const struct tx_stage *stage = &task->stage;
     double point[2];
@@ -182,16 +207,13 @@ TX_KERNEL void tx_warp_texel(enum tx_filter_id filter, const struct tx_task *tas
         return;
     }
 
-    int size[2] = {stage->axis[0].size, stage->axis[1].size}, first[2];
-    real weights[4 * TX_MAX_RADIUS], scale;
-    if (footprint.unit && tx_unit_taps(filter, size, point, first, weights, 1, &scale)) {
-        ptrdiff_t offset = tx_tile_offset(task, tile, tx_window_index(task, 0, first[0]),
-                                          tx_window_index(task, 1, first[1]));
-        for (int plane = 0; plane < (tile->missing ? 2 : 1); plane++)
-            tx_unit_apply(filter, (plane ? tile->missing : tile->values) + offset, tile->stride,
-                          stage->load.bands, weights, 1, scale, plane ? missing : values);
+    bool done = false;
+#define TX_TRY_UNIT(filter) done = tx_warp_unit(filter, task, tile, point, values, missing)
+    if (footprint.unit)
+        TX_WITH_CONSTANT_FILTER(stage->warp.filter, TX_TRY_UNIT)
+#undef TX_TRY_UNIT
+    if (done)
         return;
-    }
     struct tx_taps taps = tx_taps_of(&footprint, point);
-    tx_warp_general(filter, task, tile, &taps, values, missing);
+    tx_warp_general(stage->warp.filter, task, tile, &taps, values, missing);
 }

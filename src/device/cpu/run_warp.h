@@ -62,11 +62,12 @@ TX_KERNEL void find_unit_taps(enum tx_filter_id filter, const struct tx_task *ta
     }
 }
 
-static void warp_one(const struct tx_task *task, const struct tx_tile *tile, int x, int y,
-                     real *values, real *missing){
-#define WARP(filter) tx_warp_texel(filter, task, tile, x, y, values, missing)
-    TX_WITH_CONSTANT_FILTER(task->stage.warp.filter, WARP)
-#undef WARP
+/* Not inlined, so that the large general code exists once. */
+__attribute__((noinline)) static void warp_one(const struct tx_task *task,
+                                               const struct tx_tile *tile, int x, int y,
+                                               real *values, real *missing)
+{
+    tx_warp_texel(task, tile, x, y, values, missing);
 }
 
 TX_KERNEL void warp_unit_run(enum tx_filter_id filter, const struct tx_task *task,
