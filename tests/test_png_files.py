@@ -37,7 +37,6 @@ HARMLESS = {
     "bytes after the end": png(DATA) + b"spare",
     "an unknown chunk": png(chunk(b"prVt", b"x"), DATA, chunk(b"prVt", b"y")),
     "a gamma of zero": png(chunk(b"gAMA", bytes(4)), DATA),
-    "transparency too late to count": png(DATA, chunk(b"tRNS", b"\0\1")),
 }
 
 BROKEN = [
@@ -77,6 +76,12 @@ def test_an_interlaced_file_with_a_bad_checksum_is_refused(texel, tmp_path):
         data = (chunk(b"IDAT", piece) for piece in pieces)
         (tmp_path / "in.png").write_bytes(png(*data, size=(1, 1), interlace=1))
         assert "corrupt" in texel.refuses("copy in.png -o out.npy")
+
+
+def test_transparency_after_the_samples_is_left_out_with_a_notice(texel, tmp_path):
+    (tmp_path / "in.png").write_bytes(png(DATA, chunk(b"tRNS", b"\0\1")))
+    assert "opaque" in texel("copy in.png -o out.npy").stderr
+    assert np.load(tmp_path / "out.npy").tolist() == SAMPLES
 
 
 def test_an_animation_is_refused(texel, tmp_path):
