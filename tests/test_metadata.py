@@ -302,6 +302,11 @@ def test_private_tags_last_as_long_as_the_samples(texel, tmp_path):
 
 
 def test_damaged_exif_costs_only_itself(texel, tmp_path):
-    Picture(SAMPLES, tags=[(EXIF, "I", 1, 2**30)]).save(tmp_path / "in.tif")
+    save(tmp_path / "in.tif", camera_exif())
+    with tifffile.TiffFile(tmp_path / "in.tif") as tiff:
+        pointer = tiff.pages[0].tags[EXIF].offset + 8
+    with open(tmp_path / "in.tif", "r+b") as file:
+        file.seek(pointer)
+        file.write(struct.pack("<I", 2**30))
     assert "EXIF" in texel("copy in.tif -o out.png").stderr
     assert_same_bits(np.asarray(Image.open(tmp_path / "out.png")), SAMPLES)

@@ -68,6 +68,8 @@ def test_projection_removes_z(texel, tmp_path, kind):
     texel("copy --project max in.tif -o out.tif")
     assert series(tmp_path / "out.tif")[:2] == (kind, "TCYX")
     assert (series(tmp_path / "out.tif")[2] == STACK.max(1)).all()
+    texel("copy --project max --page 8-11 in.tif -o part.tif")
+    assert (series(tmp_path / "part.tif")[2] == STACK[1, 1:].max(0)).all()
 
 
 @pytest.mark.parametrize("kind", ["imagej", "ome"])

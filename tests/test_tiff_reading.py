@@ -275,7 +275,7 @@ def test_a_bad_checksum_is_refused(texel, tmp_path, height):
 @pytest.mark.parametrize("layout", [{}, {"compression": "zlib"}, {"tile": (16, 16)}])
 @pytest.mark.parametrize(
     "width, height, cause",
-    [(200000, 200000, "image's size"), (2000001, 4, "2,000,000"), (2000000, 2000000, "2^36")],
+    [(200000, 200000, "damaged"), (2000001, 4, "2,000,000"), (2000000, 2000000, "2^36")],
 )
 def test_a_small_file_that_claims_a_huge_image(texel, tmp_path, layout, width, height, cause):
     tifffile.imwrite(tmp_path / "in.tif", np.zeros((4, 4), np.uint8), **layout)

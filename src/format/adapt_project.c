@@ -20,17 +20,11 @@ struct totals {
     uint32_t *counts;
 };
 
-/* A mean of indices would be no colour. */
 static bool open_source(const struct projection *projection, int number, struct tx_page **page,
                         struct tx_error *err)
 {
     struct tx_reader *reader = projection->reader;
-    if (!reader->open_page(reader, projection->first + number * projection->stride, page, err))
-        return false;
-    if (!projection->mean || (*page)->image.model != TX_MODEL_PALETTE || tx_page_expand(page, err))
-        return true;
-    (*page)->close(*page);
-    return false;
+    return reader->open_page(reader, projection->first + number * projection->stride, page, err);
 }
 
 static bool are_alike(const struct tx_image *a, const struct tx_image *b)
@@ -240,9 +234,7 @@ bool tx_page_project(struct tx_reader *reader, int first, int count, int stride,
     self->page.close = close_projection;
     if (self->mean)
         describe_mean(&self->page.image);
-    bool ok = self->model->image.model != TX_MODEL_LAB ||
-              tx_fail(err, "Lab pages cannot be projected; convert them to PNG first");
-    if (!ok || !choose_bands(&self->page, self->model, memory, err)) {
+    if (!choose_bands(&self->page, self->model, memory, err)) {
         close_projection(&self->page);
         return false;
     }

@@ -220,7 +220,7 @@ bool tx_tiff_encoder_open(const struct tx_image *image, int level,
         .compression = compression_of(options->compression, bilevel),
         .photometric = photometrics[image->model],
         .packing = {image->type, image->bits, bands, image->channels, tx_packing_scale(image),
-                    false},
+                    true},
     };
     /* G4's codes, and the programs that read it, expect white to be zero. */
     if (encoder->compression == COMPRESSION_CCITTFAX4 && !image->has_nodata)

@@ -213,15 +213,30 @@ static bool read_nodata(struct tx_tiff_layout *layout, const struct tx_directory
     return ok;
 }
 
+static bool is_written_by(TIFF *tiff, const char *program)
+{
+    const char *software;
+    return TIFFGetField(tiff, TIFFTAG_SOFTWARE, &software) && strstr(software, program);
+}
+
+/* Programs disagree on 24-bit integers. GDAL and tifffile pack them like any odd depth, from the
+ * highest bit down; GraphicsMagick follows the file's byte order, and so does libtiff, which swaps
+ * them. */
+static bool has_high_byte_first(const struct tx_tiff_layout *layout, TIFF *tiff)
+{
+    bool swapped = TIFFIsByteSwapped(tiff);
+    bool stored = swapped || !(layout->packing.type == TX_F32 || is_written_by(tiff, "Magick"));
+    return stored && !(swapped && layout->method == TX_TIFF_LIBTIFF && layout->packing.bits == 24);
+}
+
 /* With most codecs the tag is a leftover that readers ignore, but tifffile always means it. */
 static int predictor_of(const struct codec *codec, TIFF *tiff, const struct tx_directory *directory)
 {
     if (codec->predicts)
         return short_field(tiff, TIFFTAG_PREDICTOR, PREDICTOR_NONE);
-    const char *software;
     bool meant =
         (codec->compression == COMPRESSION_PACKBITS || codec->compression == COMPRESSION_LERC) &&
-        TIFFGetField(tiff, TIFFTAG_SOFTWARE, &software) && strstr(software, "tifffile");
+        is_written_by(tiff, "tifffile");
     return meant ? (int)tx_directory_number(directory, TIFFTAG_PREDICTOR) : PREDICTOR_NONE;
 }
 
@@ -263,7 +278,7 @@ static bool choose_method(struct tx_tiff_layout *layout, TIFF *tiff,
     layout->libtiff_predicts = undone_here && codec->predicts;
     layout->swap_bytes = swapped && words && bits > 8 &&
                          by_libtiff == (layout->predictor == PREDICTOR_FLOATINGPOINT);
-    layout->packing.big_endian = swapped && !words && !(by_libtiff && bits == 24);
+    layout->packing.big_endian = !words && has_high_byte_first(layout, tiff);
     layout->reverse_bits = reversed && layout->method == TX_TIFF_STORED;
     return true;
 }

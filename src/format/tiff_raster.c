@@ -449,6 +449,12 @@ bool tx_tiff_raster_open(struct tx_tiff_raster *raster, const struct tx_input *i
         .memory = memory,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
+    /* Before libtiff, whose own complaint would not name the limit. */
+    uint64_t width = tx_directory_number(directory, TIFFTAG_IMAGEWIDTH);
+    uint64_t height = tx_directory_number(directory, TIFFTAG_IMAGELENGTH);
+    if (!tx_check_size(TX_CLAMP(width, 1, UINT32_MAX), TX_CLAMP(height, 1, UINT32_MAX), 1, err))
+        return false;
+
     struct tx_tiff_handle *handle;
     if (!tx_tiff_handle_open(input, directory->offset, memory, &handle, err))
         return false;

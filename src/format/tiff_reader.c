@@ -1,3 +1,4 @@
+#include "format/format.h"
 #include "format/tiff.h"
 #include "format/tiff_index.h"
 #include "format/tiff_raster.h"
@@ -227,7 +228,9 @@ bool tx_tiff_open_reader(const struct tx_input *input, const struct tx_read_opti
     if (!reader)
         return tx_fail_memory(err);
     *reader = (struct tiff_reader){
-        .reader = {.open_page = open_page, .close = close_reader},
+        .reader = {.format = &tx_formats[TX_FORMAT_TIFF],
+                   .open_page = open_page,
+                   .close = close_reader},
         .input = input,
         .memory = options->memory,
         .container = {.fd = input->fd, .size = input->size},

@@ -54,7 +54,7 @@ static bool is_one_bit(const struct tx_packing *packing)
     return packing->bits == 1 && packing->channels == 1 && packing->type == TX_U8;
 }
 
-/* Whole bytes follow the file's byte order; other depths run from the highest bit down. */
+/* Samples run from the highest bit down, unless they are whole bytes in the other order. */
 static uint64_t get_bits(const struct tx_packing *packing, const uint8_t *src, size_t position)
 {
     int bits = packing->bits, skip = (int)(position % 8);
@@ -128,8 +128,6 @@ TX_KERNEL void pack_any(const struct tx_packing *packing, const uint8_t *src, in
             memcpy(&value, src + s * size, size);
             if (p.scale > 1)
                 value = (value + p.scale / 2) / p.scale;
-            if (p.bits % 8 == 0)
-                value = htobe32(value) >> (32 - p.bits);
             pending = pending << p.bits | (value & mask);
             for (pending_bits += p.bits; pending_bits >= 8; pending_bits -= 8)
                 *dst++ = (uint8_t)(pending >> (pending_bits - 8));

@@ -31,4 +31,5 @@ static inline bool tx_packing_is_plain(const struct tx_packing *packing)
 bool tx_unpack_row(const struct tx_packing *packing, const uint8_t *src, size_t skip, int texels,
                    uint8_t *dst, struct tx_error *err);
 
+/* Odd depths are packed from the highest bit down. */
 void tx_pack_row(const struct tx_packing *packing, const uint8_t *src, int texels, uint8_t *dst);

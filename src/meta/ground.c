@@ -59,14 +59,30 @@ static bool counts_in_metres(double crs)
     return false;
 }
 
+static const char *citations_of(const struct tx_metadata *metadata)
+{
+    const char *text = tx_tags_text(&metadata->tags[TX_TAGS_MAIN], TX_TAG_GEO_TEXT);
+    return text ? text : "";
+}
+
+/* GDAL names no unit for a compound system, but its name, "MAP + HEIGHT", marks a map in feet. */
+static double cited_unit(const struct tx_metadata *metadata)
+{
+    const char *name = citations_of(metadata), *mark = strstr(name, " (ft");
+    if (!mark || mark > name + strcspn(name, "+|"))
+        return 0;
+    return unit_size(strncmp(mark, " (ftUS)", 7) == 0 ? SURVEY_FOOT
+                     : strncmp(mark, " (ft)", 5) == 0 ? FOOT
+                                                      : 0);
+}
+
 static bool is_web_mercator(const struct tx_metadata *metadata)
 {
     static const char *const names[] = {"Pseudo-Mercator", "Pseudo_Mercator", "Web_Mercator",
                                         "Popular Visualisation"};
     double crs = tx_geo_key(metadata, TX_GEO_PROJECTED_CRS);
-    const char *citations = tx_tags_text(&metadata->tags[TX_TAGS_MAIN], TX_TAG_GEO_TEXT);
-    for (size_t i = 0; citations && i < TX_COUNT(names); i++)
-        if (strcasestr(citations, names[i]))
+    for (size_t i = 0; i < TX_COUNT(names); i++)
+        if (strcasestr(citations_of(metadata), names[i]))
             return true;
     return crs == 3857 || crs == 3785;
 }
@@ -90,8 +106,9 @@ double tx_geo_unit(const struct tx_metadata *metadata)
         return unit_size(code) > 0 ? unit_size(code) : fmax(size, 0);
     if (angular)
         return DEGREE;
-    return counts_in_metres(tx_geo_key(metadata, TX_GEO_PROJECTED_CRS)) ||
-           is_web_mercator(metadata);
+    bool metres =
+        counts_in_metres(tx_geo_key(metadata, TX_GEO_PROJECTED_CRS)) || is_web_mercator(metadata);
+    return metres ? 1 : cited_unit(metadata);
 }
 
 /* The length of a small step, given in radians of longitude and latitude. */

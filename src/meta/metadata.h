@@ -29,6 +29,7 @@ struct tx_change {
      * source's from `first_page` on, or their projections, or, if `stacked`, other files'. */
     int page, page_count, first_page, source_page_count;
     bool projected, stacked;
+    int z_count, z_stride; /* if `projected`: each page is made of so many, so far apart */
 };
 
 /* The metadata of the output; the caller frees it. What cannot stay true goes, with a notice. */
@@ -49,9 +50,10 @@ bool tx_metadata_ground_metres(const struct tx_metadata *metadata, double x, dou
 /* Metres in one unit of a georeferenced height: 1 unless the file says otherwise. */
 double tx_metadata_height_unit(const struct tx_metadata *metadata);
 
-/* Where a stack names its axes: how many Z planes it has, and how many pages apart they lie. Both
- * are 0 if Z does not run evenly through all the pages. */
-bool tx_metadata_z_axis(const struct tx_metadata *metadata, int *count, int *stride);
+/* Where a stack names its axes: how many Z planes lie among `pages` of its pages from `first` on,
+ * and how many pages apart. Both are 0 if Z does not run evenly through them. */
+bool tx_metadata_z_axis(const struct tx_metadata *metadata, int first, int pages, int *count,
+                        int *stride);
 
 /* Adds a member to `object` for each thing that `texel info` should tell. */
 void tx_metadata_describe(const struct tx_metadata *metadata, json_t *object);

@@ -117,23 +117,31 @@ static bool differ_only_in_z(const struct tx_plane *a, const struct tx_plane *b)
            a->at[TX_AXIS_T] == b->at[TX_AXIS_T];
 }
 
-static void find_z_axis(struct tx_stack *stack)
+static bool runs_evenly(const struct tx_plane *planes, int pages, int count, int stride)
 {
-    const struct tx_plane *planes = stack->planes;
-    int count = 1, stride = 1;
-    for (int page = 1; page < stack->page_count; page++)
-        if (differ_only_in_z(&planes[0], &planes[page]) && count++ == 1)
-            stride = page;
-    if (stack->page_count % ((int64_t)count * stride) != 0)
-        return;
-    for (int page = 0; page < stack->page_count; page++) {
+    for (int page = 0; page < pages; page++) {
         int z = page / stride % count;
-        if (!differ_only_in_z(&planes[page], &planes[page - z * stride]) ||
+        const struct tx_plane *lowest = &planes[page - z * stride];
+        if (!differ_only_in_z(&planes[page], lowest) ||
             planes[page].at[TX_AXIS_Z] != planes[0].at[TX_AXIS_Z] + z)
-            return;
+            return false;
     }
-    stack->z_count = count;
-    stack->z_stride = stride;
+    return pages % ((int64_t)count * stride) == 0;
+}
+
+bool tx_metadata_z_axis(const struct tx_metadata *metadata, int first, int pages, int *count,
+                        int *stride)
+{
+    if (!metadata || !metadata->stack || !metadata->stack->planes)
+        return false;
+    const struct tx_plane *planes = metadata->stack->planes + first;
+    *count = *stride = 1;
+    for (int page = 1; page < pages; page++)
+        if (differ_only_in_z(&planes[0], &planes[page]) && ++*count == 2)
+            *stride = page;
+    if (!runs_evenly(planes, pages, *count, *stride))
+        *count = *stride = 0;
+    return true;
 }
 
 bool tx_stack_place_pages(struct tx_stack *stack, int page_count, struct tx_error *err)
@@ -141,12 +149,9 @@ bool tx_stack_place_pages(struct tx_stack *stack, int page_count, struct tx_erro
     if (!stack)
         return true;
     stack->page_count = page_count;
-    bool ok = stack->kind == TX_STACK_IMAGEJ ? tx_imagej_place(stack, err)
-              : stack->kind == TX_STACK_OME  ? tx_ome_place(stack, err)
-                                             : tx_tifffile_place(stack, err);
-    if (ok && stack->planes)
-        find_z_axis(stack);
-    return ok;
+    return stack->kind == TX_STACK_IMAGEJ ? tx_imagej_place(stack, err)
+           : stack->kind == TX_STACK_OME  ? tx_ome_place(stack, err)
+                                          : tx_tifffile_place(stack, err);
 }
 
 void tx_metadata_join_stack(struct tx_metadata *metadata, const struct tx_stack *stack, int page)
@@ -157,15 +162,6 @@ void tx_metadata_join_stack(struct tx_metadata *metadata, const struct tx_stack 
         tx_tags_remove(tags, TIFFTAG_IMAGEDESCRIPTION);
     metadata->stack = stack;
     metadata->stack_page = page;
-}
-
-bool tx_metadata_z_axis(const struct tx_metadata *metadata, int *count, int *stride)
-{
-    if (!metadata || !metadata->stack || !metadata->stack->planes)
-        return false;
-    *count = metadata->stack->z_count;
-    *stride = metadata->stack->z_stride;
-    return true;
 }
 
 bool tx_stack_density(const struct tx_metadata *metadata, double density[2])
@@ -213,11 +209,11 @@ bool tx_stack_find_boxes(const struct tx_stack *stack, int first_page, int page_
 }
 
 /* The source page that an output page is, or is the projection from. */
-static int source_page(const struct tx_stack *stack, const struct tx_change *change, int page)
+static int source_page(const struct tx_change *change, int page)
 {
-    int stride = stack->z_stride;
-    if (change->projected && stride)
-        page = page / stride * stride * stack->z_count + page % stride;
+    int stride = change->z_stride;
+    if (change->projected)
+        page = page / stride * stride * change->z_count + page % stride;
     return change->first_page + page;
 }
 
@@ -227,7 +223,7 @@ static bool select_planes(const struct tx_follow *follow, struct tx_selection *s
     const struct tx_stack *stack = follow->source->stack;
     const struct tx_change *change = follow->change;
     if (!stack->planes || change->stacked ||
-        source_page(stack, change, change->page_count - 1) >= stack->page_count)
+        source_page(change, change->page_count - 1) >= stack->page_count)
         return true;
     struct tx_plane *planes = calloc(change->page_count, sizeof *planes);
     selection->boxes = calloc(stack->series_count, sizeof *selection->boxes);
@@ -236,7 +232,7 @@ static bool select_planes(const struct tx_follow *follow, struct tx_selection *s
         return tx_fail_memory(err);
     }
     for (int page = 0; page < change->page_count; page++)
-        planes[page] = stack->planes[source_page(stack, change, page)];
+        planes[page] = stack->planes[source_page(change, page)];
     struct tx_stack output = {.series_count = stack->series_count, .planes = planes};
     if (!tx_stack_find_boxes(&output, 0, change->page_count, selection->boxes)) {
         free(planes);
@@ -293,6 +289,10 @@ bool tx_stack_follow(struct tx_follow *follow, struct tx_error *err)
         return true;
     }
     const char *own = tx_tags_text(&follow->source->tags[TX_TAGS_MAIN], TIFFTAG_IMAGEDESCRIPTION);
+    /* Later pages have no description to state the size that only OME's knew. */
+    if (describes_all && stack->kind == TX_STACK_OME &&
+        follow->result->resolution.unit <= RESUNIT_NONE)
+        keep_size_as_resolution(follow);
     bool shaped = !follow->source->from_png && kind_of(own) == TX_STACK_TIFFFILE;
     bool first = stack && change->page == 0;
     struct tx_selection selection = {0};

@@ -32,7 +32,6 @@ struct tx_stack {
     int page_count, series_count;
     struct tx_series *series;
     struct tx_plane *planes; /* for each page; NULL if the axes are not named */
-    int z_count, z_stride;   /* 0 unless Z runs evenly through all pages */
 };
 
 /* Reads the first directory's description; *stack is NULL if that is not a stack's. `frames` is how

@@ -289,7 +289,7 @@ static bool palette_survives(const struct tx_plan *plan, const struct tx_request
         (request->has_type && request->type != image->type))
         return false;
     if (target->container != TX_INTO_PNG)
-        return true;
+        return target->container != TX_INTO_TIFF || !image->palette->has_alpha;
     bool hideable = image->has_nodata && image->nodata < image->palette->size && !plan->held_mask;
     return image->type == TX_U8 && image->channels == 1 && (!plan->may_miss || hideable);
 }

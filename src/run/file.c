@@ -38,9 +38,13 @@ static bool find_z_axis(struct tx_file *file, struct tx_error *err)
     struct tx_page *page;
     if (!file->reader->open_page(file->reader, 0, &page, err))
         return false;
-    tx_metadata_z_axis(page->image.metadata, &file->z_count, &file->z_stride);
+    tx_metadata_z_axis(page->image.metadata, file->first_page, file->page_count, &file->z_count,
+                       &file->z_stride);
     page->close(page);
-    if (file->z_count < 1 || file->page_count % ((int64_t)file->z_count * file->z_stride) != 0)
+    if (file->z_count == 1 && file->page_count > 1)
+        tx_notice(file->input.path,
+                  "its axes are named and it has only one Z plane, so --project changes nothing");
+    if (file->z_count < 1)
         return tx_fail(
             err,
             "Z does not run evenly through its pages; pick the pages to project with --page N-M");
@@ -57,7 +61,7 @@ static bool pick_pages(struct tx_file *file, const struct tx_recipe *recipe, str
     file->page_count = recipe->has_pages ? recipe->last_page - recipe->first_page + 1 : total;
     file->z_count = recipe->projection ? file->page_count : 1;
     file->z_stride = 1;
-    return !recipe->projection || file->page_count < total || find_z_axis(file, err);
+    return !recipe->projection || find_z_axis(file, err);
 }
 
 bool tx_file_open(const char *path, const struct tx_recipe *recipe, const char *temp,

@@ -97,9 +97,11 @@ static bool follow_metadata(const struct write_flow *self, int index, struct tx_
         .to_png = container == TX_INTO_PNG,
         .page = index,
         .page_count = book->page_count,
-        .first_page = sheet->file->first_page + TX_MAX(book->only_leaf, 0),
+        .first_page = tx_leaf_page(sheet->file, TX_MAX(book->only_leaf, 0)),
         .source_page_count = sheet->file->reader->page_count,
         .projected = projected,
+        .z_count = sheet->file->z_count,
+        .z_stride = sheet->file->z_stride,
         .stacked = book->path_count > 1,
     };
     memcpy(change.matrix, plan->matrix, sizeof change.matrix);

@@ -84,10 +84,11 @@ static void follow_all(const struct tx_image *image, int page, int pages)
     change.page_count = (change.page_count + 1) / 2;
     follow_change(change, doubled);
 
-    int z_count = 0, z_stride;
-    change.projected = change.strip = true;
-    tx_metadata_z_axis(image->metadata, &z_count, &z_stride);
-    change.page_count = z_count && !page ? pages / z_count : 1;
+    change.strip = true;
+    change.projected = tx_metadata_z_axis(image->metadata, page, pages - page, &change.z_count,
+                                          &change.z_stride) &&
+                       change.z_count;
+    change.page_count = change.projected ? (pages - page) / change.z_count : 1;
     follow_change(change, doubled);
 
     change = copy;
