@@ -41,7 +41,12 @@ def test_halving_doubles_the_texel_and_keeps_the_corners(texel, tmp_path, make, 
 @pytest.mark.parametrize("raster", ["Area", "Point"])
 @pytest.mark.parametrize(
     "command",
-    ["copy --crop 9x7+5+3", "copy --flip y --strip", "warp --rotate 30", "resize -s 9x30 --fit pad"],
+    [
+        "copy --crop 9x7+5+3",
+        "copy --flip y --strip",
+        "warp --rotate 30",
+        "resize -s 9x30 --fit pad",
+    ],
 )
 def test_every_texel_stays_where_it_is_on_the_map(texel, tmp_path, make, raster, command):
     make(f"{UTM} -mo AREA_OR_POINT={raster}")
@@ -64,7 +69,9 @@ def test_control_points_follow(texel, tmp_path, make):
 
 def test_a_sensor_model_follows(texel, tmp_path):
     model = [0, 0, 11.5, 19.5, 50, 10, 0, 12, 20, 1, 1, 1] + [1] * 80
-    Picture(np.ones((HEIGHT, WIDTH), "u1"), tags=[(50844, "d", 92, model)]).save(tmp_path / "in.tif")
+    Picture(np.ones((HEIGHT, WIDTH), "u1"), tags=[(50844, "d", 92, model)]).save(
+        tmp_path / "in.tif"
+    )
     texel("resize -s 50% in.tif -o out.tif")
     rpc = gdal_info(tmp_path / "out.tif")["metadata"]["RPC"]
     keys = ("LINE_OFF", "SAMP_OFF", "LINE_SCALE", "SAMP_SCALE")

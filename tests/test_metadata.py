@@ -82,6 +82,18 @@ def test_a_profile_goes_when_it_no_longer_fits(texel, tmp_path, suffix, command)
     assert b"iCCP" not in written and PROFILE not in written
 
 
+def test_cmyk_becomes_srgb_through_its_profile(texel, tmp_path):
+    pyvips = pytest.importorskip("pyvips")
+    rgb = pyvips.Image.new_from_array(SAMPLES, interpretation="srgb")
+    rgb.icc_transform("cmyk", input_profile="srgb").write_to_file(tmp_path / "in.tif")
+    assert not texel("copy in.tif -o out.png").stderr
+    (tmp_path / "srgb.icc").write_bytes(PROFILE)
+    tool("convert in.tif -intent perceptual -profile srgb.icc -depth 8 rgb.ppm", folder=tmp_path)
+    out = Image.open(tmp_path / "out.png")
+    np.testing.assert_allclose(np.asarray(out, int), Image.open(tmp_path / "rgb.ppm"), atol=1)
+    assert "icc_profile" not in out.info
+
+
 def test_an_invalid_profile_is_left_out_of_a_png(texel, tmp_path):
     save(tmp_path / "in.tif", icc_profile=PROFILE[:36] + b"junk" + PROFILE[40:])
     assert "profile" in texel("copy in.tif -o out.png").stderr
@@ -147,7 +159,9 @@ def test_orientation_is_applied_once(texel, tmp_path, source, suffix):
             assert image.getexif().get(ORIENTATION, 1) == 1
             assert b'tiff:Orientation="1"' in image.info["xmp"]
             assert_same_bits(np.asarray(image), upright)
-            assert image.info["dpi"] == pytest.approx((200, 100) if orientation > 4 else (100, 200), 1e-3)
+            assert image.info["dpi"] == pytest.approx(
+                (200, 100) if orientation > 4 else (100, 200), 1e-3
+            )
 
 
 def test_an_orientation_stated_only_in_xmp_is_applied(texel, tmp_path):

@@ -109,7 +109,9 @@ def test_a_stack_behind_one_directory(texel, tmp_path, kind):
 
 
 def test_a_page_that_was_cut_from_a_stack_is_one_page(texel, tmp_path):
-    Image.fromarray(PAGES[0]).save(tmp_path / "in.tif", description="ImageJ=1.5\nimages=9\nslices=9")
+    Image.fromarray(PAGES[0]).save(
+        tmp_path / "in.tif", description="ImageJ=1.5\nimages=9\nslices=9"
+    )
     assert_same_bits(read(texel, "in.tif"), PAGES[0])
 
 
@@ -168,3 +170,15 @@ def test_info_names_the_axes(texel, tmp_path):
     save(tmp_path / "in.tif", "ome")
     told = json.loads(texel("info --json in.tif").stdout)
     assert (told["stack"], told["axes"], told["texel_unit"]) == ("ome", "T=2 Z=3 C=2", "µm")
+
+
+def test_arrays_of_tifffile_stay_apart_but_stack_into_one(texel, tmp_path):
+    with tifffile.TiffWriter(tmp_path / "in.tif") as tiff:
+        tiff.write(PAGES[:5])
+        tiff.write(PAGES[5:])
+    texel("resize -s 50% in.tif -o out.tif")
+    with tifffile.TiffFile(tmp_path / "out.tif") as tiff:
+        assert [each.shape for each in tiff.series] == [(5, 8, 10), (7, 8, 10)]
+    save(tmp_path / "one.tif", "shaped", PAGES[0], "YX")
+    texel("copy --stack one.tif one.tif -o both.tif")
+    assert tifffile.imread(tmp_path / "both.tif").shape == (2, 16, 20)

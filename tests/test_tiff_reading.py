@@ -135,7 +135,9 @@ def test_24_bit_floats(texel, tmp_path):
 def test_min_is_white_inverts_grey_and_nodata_but_not_alpha(texel, tmp_path):
     samples = np.array([[[0, 10], [1000, 65535]]], np.uint16)
     nodata = [(GDAL_NODATA, "s", 0, "0")]
-    write(tmp_path / "in.tif", samples, photometric="miniswhite", extrasamples=[2], extratags=nodata)
+    write(
+        tmp_path / "in.tif", samples, photometric="miniswhite", extrasamples=[2], extratags=nodata
+    )
     texel("copy in.tif -o out.tif")
     out = load(tmp_path / "out.tif")
     assert (out.samples.tolist(), out.nodata) == ([[[65535, 10], [64535, 65535]]], 65535)
@@ -291,7 +293,9 @@ def test_limits_and_unsupported_kinds_are_named(texel, tmp_path):
     assert "complex" in texel.refuses("copy complex.tif -o out.tif")
     tifffile.imwrite(tmp_path / "png.tif", np.zeros((2, 2), np.uint8), compression="png")
     assert "compression 34933" in texel.refuses("copy png.tif -o out.tif")
-    tifffile.imwrite(tmp_path / "xmp.tif", np.zeros((2, 2), "u1"), extratags=[(700, 1, 9, b"x" * 9)])
+    tifffile.imwrite(
+        tmp_path / "xmp.tif", np.zeros((2, 2), "u1"), extratags=[(700, 1, 9, b"x" * 9)]
+    )
     with tifffile.TiffFile(tmp_path / "xmp.tif") as tiff:
         count_offset = tiff.pages[0].tags[700].offset + 4
     with open(tmp_path / "xmp.tif", "r+b") as file:

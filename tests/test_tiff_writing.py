@@ -50,7 +50,9 @@ def test_odd_depths_are_kept(texel, tmp_path, bits, layout):
     tool(f"gdal_translate -q -co NBITS={bits} plain.tif in.tif", folder=tmp_path)
     texel("copy --compress deflate in.tif -o out.tif", layout)
     assert first_tags(tmp_path / "out.tif")["BitsPerSample"] == bits
-    assert_same_bits(gdal_samples(tmp_path / "out.tif", "-co NBITS=" + str(8 * dtype().nbytes)), samples)
+    assert_same_bits(
+        gdal_samples(tmp_path / "out.tif", "-co NBITS=" + str(8 * dtype().nbytes)), samples
+    )
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

@@ -201,15 +201,15 @@ static cmsHTRANSFORM transform_from(cmsHPROFILE profile, enum tx_model model)
     if (!profile)
         return NULL;
     cmsHPROFILE srgb = cmsCreate_sRGBProfile();
-    cmsHTRANSFORM transform = NULL;
+    bool lab = model == TX_MODEL_LAB;
 
-    /* Most of Lab lies outside sRGB, so a table of it would be wrong near the gamut's edge. */
-    if (srgb && model == TX_MODEL_LAB)
-        transform = cmsCreateTransform(profile, TYPE_Lab_DBL, srgb, TYPE_RGB_16,
-                                       INTENT_RELATIVE_COLORIMETRIC, cmsFLAGS_NOOPTIMIZE);
-    else if (srgb)
-        transform =
-            cmsCreateTransform(profile, TYPE_CMYK_DBL, srgb, TYPE_RGB_16, INTENT_PERCEPTUAL, 0);
+    /* Little CMS's shortcut, a coarse table, is off by tens of steps near the edge of sRGB's gamut.
+     */
+    cmsHTRANSFORM transform =
+        srgb ? cmsCreateTransform(profile, lab ? TYPE_Lab_DBL : TYPE_CMYK_DBL, srgb, TYPE_RGB_16,
+                                  lab ? INTENT_RELATIVE_COLORIMETRIC : INTENT_PERCEPTUAL,
+                                  cmsFLAGS_NOOPTIMIZE)
+             : NULL;
     if (srgb)
         cmsCloseProfile(srgb);
     cmsCloseProfile(profile);

@@ -276,7 +276,7 @@ static void write_colour(png_structp png, png_infop info, const struct tx_metada
     if (!profile && tx_metadata_is_srgb(metadata) &&
         !tx_tags_find(&metadata->tags[TX_TAGS_EXIF], EXIFTAG_GAMMA))
         png_set_sRGB_gAMA_and_cHRM(png, info, metadata->rendering_intent);
-    else
+    else if (!profile || metadata->from_png)
         write_curve_and_primaries(png, info, metadata);
     if (!profile)
         return;

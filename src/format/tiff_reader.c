@@ -141,6 +141,9 @@ static bool load_page(const struct tiff_reader *reader, int index, struct tiff_p
     if (ok) {
         tx_metadata_join_stack(page->metadata, reader->stack, index);
         describe_page(page);
+        if (page->raster->layout.photometric == PHOTOMETRIC_LOGLUV)
+            tx_notice_once(reader->input->path,
+                           "LogLuv is read as the bands X, Y and Z of CIE XYZ, not as RGB");
     }
     return ok;
 }

@@ -85,13 +85,28 @@ static double output_dimension(const struct tx_follow *follow, const struct tx_s
     return letter ? selection->boxes->size[letter - letters] : 0;
 }
 
-/* False if no shape is worth stating, or true. */
+/* Picked pages have a shape only if they are all of one array. A shape that says no more than the
+ * pages do is left out, as it would make tifffile take overviews for damage. */
+static bool is_worth_stating(const struct tx_follow *follow, const struct tx_selection *selection,
+                             const json_t *object, int leading)
+{
+    const struct tx_change *change = follow->change;
+    double pages = 1;
+    for (int i = 0; i < leading; i++)
+        pages *= output_dimension(follow, selection, object, i);
+    if (pages == change->page_count && change->page == 0)
+        return leading > 1 || axes_of(object);
+    return tx_follow_keeps_all_pages(change);
+}
+
+/* False if the output is to have no shape. */
 static bool reshape(const struct tx_follow *follow, const struct tx_selection *selection,
                     json_t *object)
 {
     const struct tx_image *to = follow->change->to;
     int leading = count_leading(object, follow->change->from), bands = tx_image_bands(to);
-    if (leading < 0 || follow->change->to_png || (leading <= 1 && !axes_of(object)))
+    if (leading < 0 || follow->change->to_png ||
+        !is_worth_stating(follow, selection, object, leading))
         return false;
 
     json_t *shape = json_array();

@@ -50,7 +50,7 @@ static bool add_operator(struct tx_pass *pass, const struct tx_gradient_step *st
     return true;
 }
 
-/* The ground under one texel of row `y`, in the units of the heights. */
+/* The ground under one texel of row `y`, in metres. */
 static bool ground_spacing(const struct tx_plan *plan, int y, double spacing[2],
                            struct tx_error *err)
 {
@@ -64,7 +64,6 @@ static bool ground_spacing(const struct tx_plan *plan, int y, double spacing[2],
         if (!tx_metadata_ground_metres(plan->image.metadata, here[0], here[1], next[0] - here[0],
                                        next[1] - here[1], &spacing[a], err))
             return false;
-        spacing[a] /= tx_metadata_height_unit(plan->image.metadata);
     }
     return true;
 }
@@ -78,7 +77,8 @@ static bool add_row_scales(const struct tx_plan *plan, struct tx_pass *pass,
         return false;
     bool on_ground = (step->kind == TX_SLOPE || step->kind == TX_HILLSHADE) && !step->spacing[0] &&
                      tx_metadata_is_georeferenced(plan->image.metadata);
-    double gain[2] = {step->strength, step->strength};
+    double unit = on_ground ? tx_metadata_height_unit(plan->image.metadata) : 1;
+    double gain[2] = {step->strength * unit, step->strength * unit};
     if (step->kind == TX_NORMAL) {
         gain[0] /= tx_image_full_scale(&plan->image);
         gain[1] = step->green_down ? gain[0] : -gain[0];
