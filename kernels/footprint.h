@@ -98,7 +98,7 @@ TX_KERNEL double tx_support(enum tx_filter_id filter, double a, double b)
 /* S is sqrt(J J^T) with its eigenvalues raised to 1. A symmetric 2x2 matrix with eigenvalues e1
  * and e2 is (e1 + e2)/2 I + (e1 - e2)/2 N, where the reflection N depends only on the axes; so
  * J J^T gives N, and N gives both S and its inverse. */
-TX_KERNEL struct tx_footprint tx_footprint_of(enum tx_filter_id filter, const double j[2][2])
+TX_OUTLINED struct tx_footprint tx_footprint_of(enum tx_filter_id filter, const double j[2][2])
 {
     double xx = j[0][0] * j[0][0] + j[1][0] * j[1][0];
     double yy = j[0][1] * j[0][1] + j[1][1] * j[1][1];

@@ -30,8 +30,8 @@ TX_KERNEL tx_lanes tx_smooth(const real *centre, ptrdiff_t step, const real *wei
 }
 
 /* Fits the plane around one sample of a tile. */
-TX_KERNEL void tx_fit_plane(const struct tx_task *task, const real *centre, ptrdiff_t stride,
-                            real *gx, real *gy)
+TX_OUTLINED void tx_fit_plane(const struct tx_task *task, const real *centre, ptrdiff_t stride,
+                              real *gx, real *gy)
 {
     *gx = *gy = TX_REAL_NAN;
     if (tx_is_nan(*centre))
@@ -71,12 +71,6 @@ TX_KERNEL void tx_fit_plane(const struct tx_task *task, const real *centre, ptrd
         *gx = trace > 0 ? (real)(xz / trace + 0) : 0;
         *gy = trace > 0 ? (real)(yz / trace + 0) : 0;
     }
-}
-
-/* Rec. 709. */
-TX_KERNEL real tx_luma(const real *rgb)
-{
-    return tx_fma((real)0.2126, rgb[0], tx_fma((real)0.7152, rgb[1], (real)0.0722 * rgb[2]));
 }
 
 /* How many values a kind makes of one gradient. */
@@ -122,30 +116,16 @@ TX_KERNEL void tx_gradient_result(enum tx_gradient_kind kind, real gx, real gy, 
     }
 }
 
-/* Turns the gradients of `count` texels of row `y` into the stage's working values. */
+/* Turns `count` gradients of row `y` into the stage's working values. */
 TX_KERNEL void tx_gradient_results(enum tx_gradient_kind kind, const struct tx_task *task, int y,
                                    const real *restrict gx, const real *restrict gy, int count,
                                    real *restrict result)
 {
-    const struct tx_gradient *gradient = &task->stage.gradient;
-    const real *scales = TX_TABLE(real, task, gradient->row_scales) + 2 * y;
+    const real *scales = TX_TABLE(real, task, task->stage.gradient.row_scales) + 2 * y;
     real scale_x = scales[0], scale_y = scales[1];
-    int bands = task->stage.load.bands, values = tx_gradient_values(kind);
-    if (gradient->luma) {
-        for (int x = 0; x < count; x++)
-            tx_gradient_result(kind, tx_luma(gx + x * bands) * scale_x,
-                               tx_luma(gy + x * bands) * scale_y, result + x * values);
-    } else if (gradient->alpha < 0) {
-        for (int s = 0; s < count * bands; s++)
-            tx_gradient_result(kind, gx[s] * scale_x, gy[s] * scale_y, result + s * values);
-    } else {
-        for (int x = 0; x < count; x++, gx += bands, gy += bands)
-            for (int c = 0; c < bands; c++)
-                if (c != gradient->alpha) {
-                    tx_gradient_result(kind, gx[c] * scale_x, gy[c] * scale_y, result);
-                    result += values;
-                }
-    }
+    for (int s = 0; s < count; s++)
+        tx_gradient_result(kind, gx[s] * scale_x, gy[s] * scale_y,
+                           result + s * tx_gradient_values(kind));
 }
 
 /* Runs `call(kind)` with the kind as a constant, so that loops inside it vectorise. */

@@ -55,8 +55,8 @@ TX_KERNEL bool tx_mark_missing(const struct tx_load *load, real *values, int cou
 }
 
 /* Applies the sRGB curve or its inverse to the first `curved` bands. */
-TX_KERNEL void tx_apply_curve(real *values, int count, int bands, int curved, real full,
-                              bool to_linear)
+TX_OUTLINED void tx_apply_curve(real *values, int count, int bands, int curved, real full,
+                                bool to_linear)
 {
     if (curved == bands) {
         count *= bands;
@@ -82,7 +82,7 @@ TX_KERNEL void tx_multiply_alpha(real *values, int count, int bands, int alpha)
 }
 
 /* Colour and alpha are divided in the end, so they must have been summed over the same texels. */
-TX_KERNEL void tx_miss_together(real *values, int count, int bands)
+TX_OUTLINED void tx_miss_together(real *values, int count, int bands)
 {
     for (int x = 0; x < count; x++, values += bands) {
         bool any = false;

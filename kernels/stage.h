@@ -117,8 +117,6 @@ struct tx_gradient {
     tx_table smooth;     /* likewise, to smooth_radius */
     tx_table weights;    /* doubles: the operator's own weights along one axis */
     tx_table row_scales; /* for each row two working values that multiply gx and gy */
-    int alpha;           /* an input band that is left out, or -1 */
-    bool luma;           /* the first three bands are combined */
 };
 
 enum tx_stage_kind {
@@ -146,6 +144,7 @@ struct tx_stage {
     tx_table border; /* a double for each band; NaN for missing */
     tx_table texels; /* stored output texels: the border, then a missing one */
 
+    bool to_luma;       /* convert: the one output band is the luma of the first three */
     bool transposed;    /* move: an output's x picks the input's row */
     bool picks;         /* move: `channels` applies */
     tx_table channels;  /* move: for each output channel an input channel, or -1 for the border */
@@ -180,6 +179,13 @@ struct tx_task {
 };
 
 #define TX_TABLE(type, task, table) ((const type *)((task)->tables + (table)))
+
+/* Whether it makes working values of its input, rather than taking its bits. */
+TX_KERNEL bool tx_stage_computes(const struct tx_stage *stage)
+{
+    return stage->kind == TX_STAGE_CONVERT || stage->kind == TX_STAGE_RESIZE ||
+           stage->kind == TX_STAGE_WARP || stage->kind == TX_STAGE_GRADIENT;
+}
 
 TX_KERNEL bool tx_stage_is_warp(const struct tx_stage *stage)
 {

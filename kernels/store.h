@@ -6,11 +6,21 @@
 /* An output is missing if less than this share of its weight is valid. */
 #define TX_LEAST_VALID 0.499
 
-TX_KERNEL void tx_join_missing(real *restrict values, const real *restrict missing, int samples)
+TX_OUTLINED void tx_join_missing(real *restrict values, const real *restrict missing, int samples)
 {
     for (int s = 0; s < samples; s++) {
         real valid = 1 - missing[s];
         values[s] = valid >= (real)TX_LEAST_VALID ? values[s] / valid : TX_REAL_NAN;
+    }
+}
+
+/* Rec. 709 luma, in place of a run of texels. */
+TX_KERNEL void tx_take_luma(real *values, int count, int bands)
+{
+    for (int x = 0; x < count; x++) {
+        const real *rgb = values + x * bands;
+        values[x] =
+            tx_fma((real)0.2126, rgb[0], tx_fma((real)0.7152, rgb[1], (real)0.0722 * rgb[2]));
     }
 }
 
@@ -45,7 +55,7 @@ TX_KERNEL void tx_divide_alpha(const struct tx_store *store, real *values, int c
     }
 }
 
-TX_KERNEL void tx_scale_values(const struct tx_store *store, real *values, int count, int bands)
+TX_OUTLINED void tx_scale_values(const struct tx_store *store, real *values, int count, int bands)
 {
     struct tx_scale colour = store->colour;
     if (store->alpha < 0) {
@@ -68,7 +78,7 @@ TX_KERNEL real tx_clip(real value, real low, real high)
 }
 
 /* Moves valid values off nodata, to the side that they lay on. */
-TX_KERNEL void tx_avoid_nodata(const struct tx_store *store, real *values, int count, int bands)
+TX_OUTLINED void tx_avoid_nodata(const struct tx_store *store, real *values, int count, int bands)
 {
     real low = (real)store->low, high = (real)store->high, nodata = (real)store->fill;
     real below = (real)store->below, above = (real)store->above;

@@ -10,11 +10,15 @@
 #ifdef __CUDACC__
 #define TX_KERNEL static __host__ __device__ __forceinline__
 #define TX_DEVICE static __device__ __forceinline__
+#define TX_OUTLINED TX_KERNEL
 #define TX_UNROLL _Pragma("unroll")
 #define restrict __restrict__
 #else
 #define TX_KERNEL static inline __attribute__((always_inline))
 #define TX_DEVICE TX_KERNEL /* for what reads a texture, and so cannot run on a GPU's host */
+#define TX_OUTLINED                                                               \
+    static __attribute__((noinline, unused)) /* large, and not worth specialising \
+                                              */
 #define TX_UNROLL _Pragma("GCC unroll 32")
 #endif
 

@@ -142,9 +142,9 @@ TX_KERNEL struct tx_tap_sums tx_sum_tap_row(enum tx_filter_id filter, const stru
 }
 
 /* Any filter shape, anywhere. Summing each row apart keeps long sums accurate. */
-TX_KERNEL void tx_warp_general(enum tx_filter_id filter, const struct tx_task *task,
-                               const struct tx_tile *tile, const struct tx_taps *taps, real *values,
-                               real *missing)
+TX_OUTLINED void tx_warp_general(enum tx_filter_id filter, const struct tx_task *task,
+                                 const struct tx_tile *tile, const struct tx_taps *taps,
+                                 real *values, real *missing)
 {
     int bands = task->stage.load.bands;
     for (int c = 0; c < bands; c += 4) {

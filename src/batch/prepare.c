@@ -10,6 +10,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <unistd.h>
 
 static bool writes_folder(const struct tx_batch_options *options)
@@ -23,8 +24,21 @@ static bool writes_folder(const struct tx_batch_options *options)
            (several || options->name || (!output && (options->resume || options->shard_count)));
 }
 
-static bool check_options(const struct tx_batch_options *options, bool to_folder,
-                          struct tx_error *err)
+/* Whether a name promises an image format that texel does not write. */
+static bool is_foreign(const char *path)
+{
+    static const char *const extensions[] = {
+        ".jpg", ".jpeg", ".jxl", ".jp2", ".webp", ".avif", ".heic", ".gif", ".bmp",
+        ".tga", ".exr",  ".hdr", ".pbm", ".pgm",  ".ppm",  ".pnm",  ".pfm", ".dds",
+        ".ktx", ".ktx2", ".psd", ".pdf", ".svg",  ".ico",  ".npz"};
+    for (size_t i = 0; i < TX_COUNT(extensions); i++)
+        if (strcasecmp(tx_path_extension(path), extensions[i]) == 0)
+            return true;
+    return false;
+}
+
+static bool check_options(const struct tx_batch_options *options, const struct tx_recipe *recipe,
+                          bool to_folder, struct tx_error *err)
 {
     if (to_folder && options->stack)
         return tx_fail_usage(err, "--stack writes one file, but -o names a folder");
@@ -34,6 +48,13 @@ static bool check_options(const struct tx_batch_options *options, bool to_folder
     if (!to_folder && (options->resume || options->shard_count || options->name))
         return tx_fail_usage(
             err, "--resume, --shard and --name need an output folder: end -o with a slash");
+    const char *named = to_folder ? options->name : options->output;
+    if (named && !recipe->format && is_foreign(named))
+        return tx_fail_usage(err,
+                             "texel writes PNG, TIFF, .npy and raw, not %s; --format picks one "
+                             "whatever the name",
+                             tx_path_extension(named)) ||
+               tx_blame(err, named);
     if (options->stack && !options->output)
         return tx_fail_usage(err, "--stack needs an output: name it with -o");
     if (options->shared_range && options->in_place && (options->resume || options->shard_count))
@@ -238,7 +259,7 @@ bool tx_batch_prepare(struct tx_batch *batch, struct tx_worker *worker, struct t
 {
     const struct tx_batch_options *options = batch->options;
     bool to_folder = writes_folder(options);
-    if (!check_options(options, to_folder, err) ||
+    if (!check_options(options, batch->recipe, to_folder, err) ||
         !tx_gather(options, to_folder ? options->output : NULL, &batch->items, err))
         return false;
     if (!batch->items.count)

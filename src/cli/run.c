@@ -73,6 +73,7 @@ static bool run_line(void *context, char *line, size_t number, struct tx_error *
     tx_console_set_origin(origin);
     enum tx_exit status = run_words(script, split_words(line, words), words);
     tx_console_set_origin(NULL);
+    fflush(stdout); /* a program at the other end of a pipe may be waiting for it */
     script->status = TX_MAX(script->status, status);
     free((void *)words);
     return tx_keep_going(err);

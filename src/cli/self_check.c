@@ -13,16 +13,16 @@ enum { WIDTH = 75, HEIGHT = 44, MAX_BANDS = 6, MAP_WIDTH = 33, MAP_HEIGHT = 21, 
 /* Each runs with every filter, while the address modes and the kind of image rotate. */
 static const char *const sampling_commands[] = {
     "resize -s 31x17 --fit stretch",
-    "resize -s 190x101 --fit stretch",
+    "resize -s 99x57 --fit stretch",
     "resize -s 37x90 --fit stretch",
-    "resize -s 400%",
+    "copy --crop 20x12+50+3 + resize -s 400%",
     "resize -s 25%",
     "resize -s 2x1 --fit stretch",
     "warp --rotate 30",
-    "warp --rotate 7 -s 130x70",
-    "warp --affine 0.4,0.2,3,-0.1,0.9,7",
-    "warp --affine 0.02,0,1,0,0.015,1 -s 3x3",
-    "warp --perspective 1,0.1,2,0,1,1,0.004,0.03,1 -s 40x36",
+    "warp --rotate 7 -s 90x30",
+    "warp --affine 0.4,0.2,3,-0.1,0.9,7 -s 30x20",
+    "warp --affine 0.03,0,1,0,0.028,0 -s 2x1",
+    "warp --perspective 1,0.1,2,0,1,1,0.004,0.02,1 -s 30x20",
     "warp --map generated",
 };
 
@@ -269,7 +269,7 @@ static void generate_map(float *points)
     for (int y = 0; y < MAP_HEIGHT; y++) {
         for (int x = 0; x < MAP_WIDTH; x++, points += 2) {
             points[0] =
-                x == 9 && y % 5 == 0 ? NAN : (float)(x * (0.7 + y * 0.1) - 4 + (x > 29 ? 60 : 0));
+                x == 9 && y % 5 == 0 ? NAN : (float)(x * (0.7 + y * 0.1) - 4 + (x > 29 ? 12 : 0));
             points[1] = (float)(y * 0.8 + x * x * 0.03 - 2);
         }
     }

@@ -41,7 +41,7 @@ bool tx_resolve_border(const struct tx_plan *plan, const struct tx_step *step, d
                     : count == 1 ? step->border[0]
                     : c < count  ? step->border[c]
                                  : tx_image_full_scale(image);
-        if (!check_value(image, border[c], err))
+        if (!step->border_checked && !check_value(image, border[c], err))
             return false;
     }
 

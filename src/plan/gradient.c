@@ -1,6 +1,7 @@
 #define TX_PRECISE 1
 #include "kernels/gradient.h"
 
+#include "kernels/store.h"
 #include "meta/metadata.h"
 #include "plan/matrix.h"
 #include "plan/names.h"
@@ -122,34 +123,88 @@ static void describe_result(struct tx_plan *plan, int bands)
     plan->image.nodata = before.nodata <= -999 ? before.nodata : NAN;
 }
 
-bool tx_plan_gradient(struct tx_plan *plan, const struct tx_step *step, struct tx_error *err)
+static bool add_luma(struct tx_plan *plan, const struct tx_step *step, struct tx_error *err)
 {
-    const struct tx_image *image = &plan->image;
-    enum tx_gradient_kind kind = step->gradient.kind;
+    struct tx_pass *pass;
+    if (!tx_add_pass(plan, TX_STAGE_CONVERT, NULL, false,
+                     (int[]){plan->image.width, plan->image.height}, &pass, err))
+        return false;
+    tx_store_floats(plan, false);
+    pass->stage.to_luma = true;
+    pass->stage.load.curved = step->linear ? 3 : 0;
+    pass->stage.store.bands = 1;
+    pass->stage.store.alpha = -1;
+    return true;
+}
+
+static bool drop_alpha(struct tx_plan *plan, struct tx_error *err)
+{
+    int channels[TX_MAX_CHANNELS + 1], count = 0;
+    for (int c = 0; c < plan->image.channels + plan->held_mask; c++)
+        if (c != plan->image.alpha)
+            channels[count++] = c;
+    return tx_plan_pick(plan, channels, count, err);
+}
+
+/* Leaves the bands whose gradient is wanted, and makes `step` and its `border` fit them. */
+static bool keep_heights(struct tx_plan *plan, struct tx_step *step, double *border,
+                         struct tx_error *err)
+{
+    struct tx_image *image = &plan->image;
     int colours = image->channels - (image->alpha >= 0);
-    bool combines = kind >= TX_ANGLE && colours > 1;
-    if (combines && image->model != TX_MODEL_RGB && image->model != TX_MODEL_PALETTE)
+    bool combines = step->gradient.kind >= TX_ANGLE && colours > 1;
+    if (combines && (image->model != TX_MODEL_RGB || (image->alpha >= 0 && image->alpha < 3)))
         return tx_fail(err,
                        "--kind %s needs one channel or RGB, not %d bands; pick one first: copy "
                        "--channels 0 + gradient",
-                       tx_gradient_kind_names[kind].name, colours);
-    int bands = (combines ? 1 : colours) * tx_gradient_values(kind);
+                       tx_gradient_kind_names[step->gradient.kind].name, colours);
+    if (!combines && image->alpha < 0)
+        return true;
+    if (!tx_resolve_border(plan, step, border, err) ||
+        !(combines ? add_luma(plan, step, err) : drop_alpha(plan, err)))
+        return false;
 
+    double full = tx_image_full_scale(image);
+    if (combines && step->linear)
+        tx_apply_curve(border, 1, 3, 3, full, true);
+    if (combines)
+        tx_take_luma(border, 1, 3);
+    else
+        memmove(border + image->alpha, border + image->alpha + 1,
+                (colours - image->alpha) * sizeof *border);
+    step->linear &= !combines;
+    step->border = border;
+    step->border_count = image->channels = combines ? 1 : colours;
+    step->border_checked = true;
+    image->model = combines ? TX_MODEL_GREY : image->model;
+    image->alpha = -1;
+    image->premultiplied = false;
+    return true;
+}
+
+bool tx_plan_gradient(struct tx_plan *plan, const struct tx_step *given, struct tx_error *err)
+{
+    const struct tx_image *image = &plan->image;
+    struct tx_step step = *given;
+    double border[TX_MAX_CHANNELS];
+    plan->wants_colours = image->model == TX_MODEL_PALETTE;
+    if (plan->wants_colours || !keep_heights(plan, &step, border, err))
+        return plan->wants_colours;
+
+    int bands = image->channels * tx_gradient_values(step.gradient.kind);
+    bool reaches_border = step.address[0] == TX_BORDER || step.address[1] == TX_BORDER;
     struct tx_pass *pass;
-    bool reaches_border = step->address[0] == TX_BORDER || step->address[1] == TX_BORDER;
     if (!tx_check_size(image->width, image->height, bands, err) ||
-        !tx_add_filter(plan, TX_STAGE_GRADIENT, step, reaches_border,
+        !tx_add_filter(plan, TX_STAGE_GRADIENT, &step, reaches_border,
                        (int[]){image->width, image->height}, &pass, err))
         return false;
-    struct tx_stage *stage = &pass->stage;
-    stage->gradient = (struct tx_gradient){.kind = kind, .alpha = image->alpha, .luma = combines};
-    stage->load.alpha = stage->store.alpha = -1;
-    stage->store.alpha_unit = stage->store.curved = 0;
-    stage->store.bands = bands;
-    if (!add_operator(pass, &step->gradient, err) ||
-        !add_row_scales(plan, pass, &step->gradient, err))
+    pass->stage.gradient.kind = step.gradient.kind;
+    pass->stage.store.curved = 0;
+    pass->stage.store.bands = bands;
+    if (!add_operator(pass, &step.gradient, err) ||
+        !add_row_scales(plan, pass, &step.gradient, err))
         return false;
-    describe_picture(plan, kind);
+    describe_picture(plan, step.gradient.kind);
     describe_result(plan, bands);
     return true;
 }

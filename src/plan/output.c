@@ -150,7 +150,7 @@ static void end_with(struct tx_plan *plan, const struct ending *ending, bool cli
 
     store->fill = ending->nodata;
     store->joint = image->model == TX_MODEL_RGB;
-    if (ending->absence == AS_NODATA && isfinite(ending->nodata) && plan->may_miss)
+    if (ending->absence == AS_NODATA && isfinite(ending->nodata))
         reserve_nodata(store, conversion);
     store->opaque = ending->absence == AS_ALPHA ? conversion->high : 1;
     if (ending->absence == AS_MASK || ending->absence == AS_ALPHA)

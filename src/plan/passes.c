@@ -10,7 +10,7 @@ double tx_stored_value(enum tx_type type, double value)
 static struct tx_load describe_load(const struct tx_plan *plan)
 {
     const struct tx_image *image = &plan->image;
-    bool has_nodata = image->has_nodata && !plan->floating;
+    bool has_nodata = image->has_nodata && (!plan->floating || plan->nodata_unmarked);
     return (struct tx_load){
         .type = plan->held_type,
         .bands = image->channels,
@@ -133,6 +133,7 @@ void tx_store_floats(struct tx_plan *plan, bool precise)
     plan->held_type = tx_working_type(stage);
     plan->held_mask = false;
     plan->floating = true;
+    plan->nodata_unmarked = false;
     stage->store.type = plan->held_type;
     stage->store.mask = -1;
 }

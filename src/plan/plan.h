@@ -25,12 +25,13 @@ struct tx_plan {
     bool precise; /* every pass computes in double */
     bool retyped; /* the output will be on another scale */
     bool may_miss;
-    bool weighed;        /* some filter mixed texels */
-    bool alpha_weighed;  /* and did so by their alpha */
-    bool wants_colours;  /* this plan is void: it needs the page's palette expanded */
-    bool default_filter; /* one such filter was not the user's choice */
-    bool inexact;        /* a GPU may differ from the CPU in the last place */
-    bool narrowed;       /* the output has coarser steps than the result */
+    bool weighed;         /* some filter mixed texels */
+    bool alpha_weighed;   /* and did so by their alpha */
+    bool wants_colours;   /* this plan is void: it needs the page's palette expanded */
+    bool default_filter;  /* one such filter was not the user's choice */
+    bool nodata_unmarked; /* the texture unit took it for a number, so floats still hold it */
+    bool inexact;         /* a GPU may differ from the CPU in the last place */
+    bool narrowed;        /* the output has coarser steps than the result */
     double border_range[2];
 
     /* After a gradient, the values that a picture shows as black and white. */

@@ -54,6 +54,7 @@ struct tx_step {
     enum tx_address address[2];
     int border_count; /* 0 for the default */
     const double *border;
+    bool border_checked; /* a planner made it, so it need not be a value of the image */
 
     struct tx_copy_step copy;
     struct tx_resize_step resize;

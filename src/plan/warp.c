@@ -76,11 +76,13 @@ static bool add_hardware(struct tx_plan *plan, const struct tx_step *step, const
                        tx_type_names[plan->held_type]);
 
     bool skips = step->address[0] == TX_SKIP || step->address[1] == TX_SKIP;
+    bool unmarked = plan->nodata_unmarked || !plan->floating;
     bool premultiplied = plan->image.premultiplied;
     plan->image.premultiplied = true; /* the hardware treats all channels alike */
     if (!tx_add_filter(plan, TX_STAGE_WARP_HARDWARE, step, skips, size, pass, err))
         return false;
     plan->image.premultiplied = premultiplied;
+    plan->nodata_unmarked = unmarked;
     struct tx_stage *stage = &(*pass)->stage;
     plan->held_type = stage->store.type = TX_F32;
     plan->inexact |= tx_type_is_float(stage->load.type);

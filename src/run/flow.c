@@ -170,7 +170,9 @@ static void note_progress(struct run *run, struct tx_progress *progress,
     int64_t share = flow->progress / flow->page_count / page->units.count;
     flow->progress_added += share;
     progress->done += share;
-    progress->texels += tx_area(rect);
+    const struct tx_image *input = &page->sheet.plan.source;
+    progress->texels +=
+        TX_MAX(tx_area(rect), (int64_t)input->width * input->height / page->units.count);
     progress->rows = page->sheet.plan.image.height;
     progress->rows_done = rect.y + rect.height;
 }

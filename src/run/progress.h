@@ -12,7 +12,7 @@ struct tx_progress {
     atomic_int_fast64_t started; /* in nanoseconds */
     atomic_int_fast64_t files, files_done;
     atomic_int_fast64_t done;
-    atomic_int_fast64_t texels;          /* of outputs */
+    atomic_int_fast64_t texels;          /* of the inputs or the outputs, whichever are more */
     atomic_int_fast64_t rows, rows_done; /* of the page that was last begun */
     atomic_int_fast64_t computing;       /* nanoseconds that a GPU could have saved */
 };

@@ -89,8 +89,7 @@ static bool split(const struct rendering *r, const struct tx_pass *pass, const s
 static bool read_supply(const struct rendering *r, struct tx_rect rect, uint8_t *dst, size_t pitch)
 {
     int64_t start = tx_nanoseconds();
-    r->renderer->supply_failed =
-        !tx_keep_going(r->err) || !r->supply->read(r->supply, rect, dst, pitch, r->err);
+    r->renderer->supply_failed = !r->supply->read(r->supply, rect, dst, pitch, r->err);
     r->renderer->reading += tx_nanoseconds() - start;
     return !r->renderer->supply_failed;
 }
@@ -155,6 +154,9 @@ static bool render_part(const struct rendering *r, int slot, const struct part *
 {
     const struct tx_pass *pass = &r->program->passes[slot];
     struct part halves[2];
+    r->renderer->supply_failed = !tx_keep_going(r->err);
+    if (r->renderer->supply_failed)
+        return false;
     if (!split(r, pass, part, halves))
         return run_part(r, slot, part, dst, pitch);
     size_t offset = (halves[1].rect.y - part->rect.y) * pitch +

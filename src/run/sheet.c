@@ -103,7 +103,7 @@ bool tx_sheet_open(struct tx_sheet *sheet, struct tx_file *file, int leaf,
         plan->source.model == TX_MODEL_LAB && plan->weighed && !treatment.offset_lab;
     if (!plan->wants_colours && !needs_offset)
         return true;
-    if (plan->wants_colours && plan->weighed && !plan->is_measure)
+    if (plan->wants_colours && plan->weighed)
         tx_notice_once(sheet->path, "the palette was expanded to colours for filtering; label "
                                     "masks want -f nearest or -f mode");
     treatment.expand = treatment.offset_lab = true;

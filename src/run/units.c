@@ -8,14 +8,21 @@ enum { BAND_SIZE = 512 << 10 };
  * neighbours, and little enough to be in cache still when it has been decoded. */
 enum { UNIT_INPUT_SIZE = 512 << 10, LEAST_PART_HEIGHT = 16, HUGE_UNIT_INPUT_SIZE = 32 << 20 };
 
-static void choose_parts(struct tx_units *units, const struct tx_page *page)
+static void choose_parts(struct tx_units *units)
 {
     const struct tx_image *output = &units->plan->image;
-    struct tx_rect reach = tx_program_reach(&units->plan->program,
-                                            (struct tx_rect){0, 0, output->width, output->height});
-    double row_input = (double)tx_area(reach) * (double)tx_image_texel_size(&page->image) /
-                           output->height * units->chunk_width / output->width +
-                       1;
+    const struct tx_program *program = &units->plan->program;
+    double input = 0;
+    for (int k = 0; k < program->count; k++) {
+        struct tx_program rest = {program->count - k, program->passes + k};
+        struct tx_rect reach =
+            tx_program_reach(&rest, (struct tx_rect){0, 0, output->width, output->height});
+        input = fmax(input,
+                     (double)tx_area(reach) * (double)tx_load_channels(&rest.passes->stage.load));
+    }
+    double row_input =
+        input * tx_type_size(output->type) / output->height * units->chunk_width / output->width +
+        1;
     int64_t rows = tx_round_up((int64_t)(UNIT_INPUT_SIZE / row_input) + 1, LEAST_PART_HEIGHT);
     rows = TX_CLAMP((int64_t)(HUGE_UNIT_INPUT_SIZE / row_input), 1, rows);
     bool shrinks = row_input > 1.5 * (double)units->chunk_size / units->chunk_height;
@@ -46,7 +53,7 @@ bool tx_units_plan(struct tx_units *units, const struct tx_sheet *sheet,
     if (least > settings->memory)
         return tx_fail(err, "one row, strip or tile needs --memory %zuK or more", least / 1024 + 1);
 
-    choose_parts(units, sheet->page);
+    choose_parts(units);
     units->count = units->columns * (int)tx_divide_up(last->height, height) * units->parts;
     units->most_in_flight =
         (int)TX_CLAMP(memory / 8 / units->chunk_size, 1, (size_t)settings->threads * 2);

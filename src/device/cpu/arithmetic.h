@@ -20,6 +20,8 @@ static bool run_convert(const struct tx_task *task, struct tx_workspace *space,
             widen_run(task, tx_window_index(task, 0, x), tx_window_index(task, 1, y), count,
                       values);
             prepare_row(&task->stage.load, values, count);
+            if (task->stage.to_luma)
+                tx_take_luma(values, count, bands);
             store_row(task, values, NULL, count, x, y);
         }
     }

@@ -32,7 +32,8 @@ static void fit_marked_planes(const struct tx_task *task, const real *input, ptr
 static void store_gradients(const struct tx_task *task, const real *gx, const real *gy, int count,
                             int x, int y, real *results)
 {
-#define RESULTS(kind) tx_gradient_results(kind, task, y, gx, gy, count, results)
+#define RESULTS(kind) \
+    tx_gradient_results(kind, task, y, gx, gy, count * task->stage.load.bands, results)
     TX_WITH_CONSTANT_KIND(task->stage.gradient.kind, RESULTS)
 #undef RESULTS
     store_row(task, results, NULL, count, x, y);

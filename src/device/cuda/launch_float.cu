@@ -1,0 +1,3 @@
+#define TX_PRECISE 0
+#define TX_LAUNCHER tx_launch_float
+#include "device/cuda/arithmetic.cuh"
