@@ -8,13 +8,15 @@
 #include <libdeflate.h>
 #include <pthread.h>
 #include <stdlib.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
 enum { LARGEST_STORED_BLOCK = 65535, STORED_HEADER_SIZE = 5, ZLIB_HEADER_SIZE = 2 };
 enum { QUICK_LEVEL = 1, SMALL_CHUNK_LEVEL = 6, BEST_LEVEL = 12 }; /* libdeflate's */
 
 /* Each thread keeps one, so that its memory stays in that core's cache. */
 struct workspace {
-    struct tx_buffer filtered;
+    struct tx_buffer filtered, rival;
     struct libdeflate_compressor *compressors[BEST_LEVEL + 1];
     struct tx_run_coder coder;
 };
@@ -24,6 +26,7 @@ struct job {
     struct workspace *workspace;
     const uint8_t *bytes;
     size_t size;
+    bool filtered_for_png;
     bool last; /* whether the last block is final */
     uint8_t *out;
     uint64_t bits;
@@ -36,6 +39,7 @@ static void free_workspace(void *data)
 {
     struct workspace *workspace = data;
     tx_buffer_free(&workspace->filtered);
+    tx_buffer_free(&workspace->rival);
     for (size_t level = 0; level < TX_COUNT(workspace->compressors); level++)
         libdeflate_free_compressor(workspace->compressors[level]);
     free(workspace);
@@ -81,6 +85,31 @@ static void store(struct job *job)
     job->bits = 8 * (uint64_t)(out - job->out);
 }
 
+/* On grain, zlib as libpng and libtiff set it up can beat libdeflate's best. If it does, its stream
+ * replaces the one given. */
+static bool try_zlib(struct job *job, uint8_t *stream, size_t *size, struct tx_error *err)
+{
+    enum { MEMORY_LEVEL = 8 };
+    struct tx_buffer *rival = &job->workspace->rival;
+    if (job->size > INT_MAX)
+        return true;
+    if (!tx_buffer_reserve(rival, *size, err))
+        return false;
+    z_stream zlib = {.next_in = job->bytes,
+                     .avail_in = (uInt)job->size,
+                     .next_out = rival->data,
+                     .avail_out = (uInt)*size};
+    if (deflateInit2(&zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS, MEMORY_LEVEL,
+                     job->filtered_for_png ? Z_FILTERED : Z_DEFAULT_STRATEGY) != Z_OK)
+        return tx_fail_memory(err);
+    if (deflate(&zlib, Z_FINISH) == Z_STREAM_END) {
+        *size = zlib.total_out;
+        memcpy(stream, rival->data, *size);
+    }
+    deflateEnd(&zlib);
+    return true;
+}
+
 /* libdeflate writes whole streams, so for PNG its last block has to be found and made not final. */
 static bool use_library(struct job *job, int level, struct tx_error *err)
 {
@@ -95,6 +124,8 @@ static bool use_library(struct job *job, int level, struct tx_error *err)
         store(job);
         return true;
     }
+    if (level == BEST_LEVEL && !try_zlib(job, stream, &size, err))
+        return false;
     uint64_t last_block = 0;
     uint64_t end = 8 * (uint64_t)(size - sizeof(uint32_t));
     if (!job->last) {
@@ -106,7 +137,7 @@ static bool use_library(struct job *job, int level, struct tx_error *err)
     return true;
 }
 
-static bool compress(const struct tx_coding *coding, struct job *job, struct tx_error *err)
+static bool make_blocks(const struct tx_coding *coding, struct job *job, struct tx_error *err)
 {
     if (coding->effort == TX_EFFORT_STORE) {
         store(job);
@@ -146,10 +177,11 @@ bool tx_deflate_chunk(const struct tx_coding *coding, const uint8_t *samples, si
         .workspace = workspace,
         .bytes = workspace->filtered.data,
         .size = size,
+        .filtered_for_png = coding->prediction == TX_PREDICT_PNG,
         .last = !tx_coding_is_png(coding),
         .out = chunk->bytes.data + tx_frame_start(coding),
     };
-    if (!compress(coding, &job, err))
+    if (!make_blocks(coding, &job, err))
         return false;
     tx_frame_chunk(coding, job.bits, chunk);
     return true;

@@ -36,6 +36,19 @@ static void test_only_patterns_go_to_the_library(void)
     }
 }
 
+static void test_best_is_no_larger_than_zlib(void)
+{
+    for (case_number = 0; case_number < TX_TRIAL_KIND_COUNT; case_number++) {
+        struct tx_trial trial = {
+            case_number, {TX_PREDICT_TIFF_NONE, TX_EFFORT_BEST, 1, 1}, 400, 100};
+        EXPECT(tx_trial_fill(&trial, 1, &samples, &err));
+        static uint8_t stream[50000];
+        uLongf size = sizeof stream;
+        EXPECT(compress(stream, &size, samples.data, trial.row_size * trial.rows) == Z_OK);
+        EXPECT(expect_exact_coding(&trial.coding, &samples, trial.row_size, trial.rows) <= size);
+    }
+}
+
 /* Fibonacci weights make the deepest tree, and random ones make every other shape. */
 static void test_codes_are_complete_within_the_limit(void)
 {
@@ -94,6 +107,7 @@ int main(void)
 {
     test_chunks();
     test_only_patterns_go_to_the_library();
+    test_best_is_no_larger_than_zlib();
     test_codes_are_complete_within_the_limit();
     test_predictors_are_undone();
     tx_buffer_free(&samples);
