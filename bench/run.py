@@ -148,7 +148,7 @@ class Contest:
                 if not result.fault and not behind:
                     self.time(commands[result.tool], result)
         for result in results:
-            if rivals and result.seconds:
+            if rivals and not result.fault:
                 result.speed = min(rival.seconds for rival in rivals) / result.seconds
         shutil.rmtree(self.output)
         return results

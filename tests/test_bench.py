@@ -1,0 +1,31 @@
+"""The benchmark runs, and sees a wrong output."""
+
+import json
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from harness import ROOT
+
+
+@pytest.mark.parametrize(("filter_name", "status"), [("lanczos3", 0), ("linear", 1)])
+def test_the_benchmark_judges_outputs(binary, tmp_path, filter_name, status):
+    (tmp_path / "images").mkdir()
+    grain = np.random.default_rng(0).integers(64, 192, (300, 300, 3), np.uint8)
+    Image.fromarray(grain).save(tmp_path / "images" / "grain.png")
+    program = tmp_path / "texel"
+    program.write_text(
+        f'#!/bin/bash\nexec {shlex.quote(str(binary))} "${{@/lanczos3/{filter_name}}}"\n'
+    )
+    program.chmod(0o755)
+
+    options = "images --only small --repeats 1 --peers pillow --work . --json out.json --texel"
+    command = [sys.executable, ROOT / "bench" / "run.py", *options.split(), program]
+    assert subprocess.run(command, cwd=tmp_path, check=False).returncode == status
+    ours, theirs = map(json.loads, (tmp_path / "out.json").read_text().splitlines())
+    assert bool(ours["fault"]) == bool(status) and not theirs["fault"]
+    assert theirs["size_over_zlib"] == pytest.approx(1, abs=0.1)
