@@ -68,6 +68,8 @@ TX_KERNEL int tx_nearest_index(const struct tx_task *task, int a, double x)
     x = tx_address_reduce(task->stage.axis[a].address, x, task->stage.axis[a].size);
     if (task->stage.warp.filter == TX_HW_POINT)
         x = tx_round_to_256ths(x);
+    else if (task->stage.warp.mapping != TX_MAP)
+        x += 0x1p-28; /* a point that a matrix puts on an edge must not fall short by rounding */
     return tx_window_address(task, a, (int)floor(x));
 }
 

@@ -115,23 +115,6 @@ static bool read_generated(struct tx_supply *supply, struct tx_rect rect, uint8_
     return true;
 }
 
-/* Floats from the texture unit may differ from the model's in the last place. */
-static bool nearly_equal(const uint8_t *a, const uint8_t *b, enum tx_type type, size_t count,
-                         double tolerance)
-{
-    for (size_t i = 0; i < count; i++) {
-        double x = tx_sample_get(a, type, i), y = tx_sample_get(b, type, i);
-        if (x != y && !(fabs(x - y) <= tolerance) && !(isnan(x) && isnan(y)))
-            return false;
-    }
-    return true;
-}
-
-static double last_place(enum tx_type type)
-{
-    return type == TX_F16 ? 0x1p-10 : type == TX_F32 ? 0x1p-23 : 0;
-}
-
 static void note_difference(struct tx_verdict *verdict, const struct tx_image *image,
                             const char *what)
 {
@@ -162,10 +145,7 @@ static bool compare_devices(struct checker *checker, const struct tx_plan *plan,
                            memory, checker->actual.data + y * row_size, err))
                 return false;
         verdict->kernels++;
-        if (plan->inexact && verdict->renderer.device->is_gpu
-                ? nearly_equal(checker->expected.data, checker->actual.data, output->type,
-                               size / tx_type_size(output->type), last_place(output->type))
-                : memcmp(checker->expected.data, checker->actual.data, size) == 0)
+        if (memcmp(checker->expected.data, checker->actual.data, size) == 0)
             continue;
         verdict->kernels_differing++;
         note_difference(verdict, &checker->image, command);
@@ -244,8 +224,8 @@ static bool check_readings(struct checker *checker, struct tx_verdict *verdict, 
         return false;
     for (int i = 0; i < PROBES * image->channels; i++) {
         verdict->readings++;
-        if (nearly_equal((uint8_t *)&expected[i], (uint8_t *)&actual[i], TX_F32, 1,
-                         last_place(image->type)))
+        if (tx_float_bits(expected[i]) == tx_float_bits(actual[i]) ||
+            (isnan(expected[i]) && isnan(actual[i])))
             continue;
         verdict->readings_differing++;
         note_difference(verdict, image,

@@ -7,7 +7,7 @@ struct tx_gpu_facts {
     char name[64];
     int major, minor; /* compute capability */
     size_t memory;
-    int max_texture[2];
+    int max_texture[2], max_pitched[2];
 };
 
 /* The CUDA runtime that is built in, as 1000 major + 10 minor; 0 if there is none. */

@@ -1,5 +1,7 @@
 #include "device/texture_unit.h"
 
+#include <float.h>
+
 bool tx_texture_can_filter(enum tx_type type)
 {
     return tx_type_size(type) <= 2 || type == TX_F32;
@@ -13,46 +15,89 @@ static void split_weights(int a, int b, int weights[4])
     weights[0] = 256 - a - b + weights[3];
 }
 
-/* To a float with this many significant bits and this least exponent; ties away from zero. */
-static float round_float(double value, int bits, int least_exponent)
+/* The value of the last of `bits` significant bits of a float. */
+static double last_place(double value, enum tx_type type, int bits)
 {
-    if (!isfinite(value) || value == 0)
-        return (float)value;
-    int exponent = TX_MAX(ilogb(value), least_exponent);
-    return (float)ldexp(round(ldexp(value, bits - 1 - exponent)), exponent + 1 - bits);
+    int least_exponent = type == TX_F16 ? -14 : -126;
+    return ldexp(1,
+                 (value == 0 ? least_exponent : TX_MAX(ilogb(value), least_exponent)) + 1 - bits);
 }
 
-static float to_reading(enum tx_type type, double mean)
+static double flush_subnormal(double value, enum tx_type type)
 {
-    switch (type) {
-    case TX_U8:
-        return (float)floor(mean * 257 + 0.5) / 65535;
-    case TX_U16:
-        return (float)floor(mean + 0.5) / 65535;
-    case TX_I8:
-        return (float)fmax(floor(mean * 32767 / 127 + 0.5), -32767) / 32767;
-    case TX_I16:
-        return (float)fmax(floor(mean + 0.5), -32767) / 32767;
-    case TX_F16:
-        return round_float(mean, 11, -14);
-    default:
-        return round_float(mean, 24, -126);
+    return type == TX_F32 && fabs(value) < FLT_MIN ? copysign(0, value) : value;
+}
+
+/* The taps that take part are cut to four bits below the last place of the largest, and their
+ * exact sum is rounded with ties away from zero. */
+static float blend_floats(enum tx_type type, const double taps[4], const int weights[4], int a,
+                          int b)
+{
+    const bool takes_part[4] = {true, a, b, a && b}; /* even if its weight has rounded to 0 */
+    int bits = type == TX_F16 ? 11 : 24;
+    double largest = 0, sum = -0.0;
+    for (int t = 0; t < 4; t++)
+        largest = takes_part[t] && isfinite(taps[t]) ? fmax(largest, fabs(taps[t])) : largest;
+    double step = last_place(largest, type, bits + 4);
+    for (int t = 0; t < 4; t++) {
+        double cut = trunc(flush_subnormal(taps[t], type) / step) * step;
+        if (takes_part[t])
+            sum += isinf(cut) ? cut : cut * weights[t] / 256;
     }
+    if (!isfinite(sum))
+        return (float)sum;
+    step = last_place(sum, type, bits);
+    return (float)flush_subnormal(round(sum / step) * step, type);
+}
+
+/* Integers are blended to 16-bit fractions of full scale. `sum` is in 256ths. */
+static float blend_integers(enum tx_type type, int64_t sum)
+{
+    if (type == TX_U8 || type == TX_U16)
+        return (float)((sum * (type == TX_U8 ? 257 : 1) + 128) >> 8) / 65535;
+    /* For i8, 128/127 is taken as 1 + 2^-7 + 2^-15. */
+    int64_t fraction =
+        type == TX_I8 ? sum + (((sum >> 4) + (sum >> 12) + 4) >> 3) : (sum + 128) >> 8;
+    return (float)TX_MAX(fraction, -32767) / 32767;
 }
 
 float tx_texture_blend(enum tx_type type, const double taps[4], int a, int b)
 {
     int weights[4];
     split_weights(a, b, weights);
-    double sum = 0;
+    if (tx_type_is_float(type))
+        return blend_floats(type, taps, weights, a, b);
+    int64_t sum = 0;
     for (int t = 0; t < 4; t++)
-        sum += weights[t] ? weights[t] * taps[t] : 0;
-    return to_reading(type, sum / 256);
+        sum += weights[t] * (int64_t)taps[t];
+    return blend_integers(type, sum);
 }
 
-/* How many fraction bits of a normalized coordinate are kept. */
-static int normalized_bits(int side)
+static float read_point(enum tx_type type, double texel)
 {
+    return tx_type_is_float(type) ? (float)texel
+                                  : fmaxf((float)texel / (float)tx_type_highest(type), -1);
+}
+
+/* A border colour becomes a texel of the texture's own type. */
+static double border_texel(enum tx_type type, double value)
+{
+    double high = tx_type_highest(type);
+    if (!tx_type_is_float(type))
+        return isnan(value)
+                   ? 0
+                   : rint(TX_CLAMP(value, tx_type_is_signed_integer(type) ? -high : 0, high));
+    value = (float)value;
+    if (type == TX_F32 || !isfinite(value))
+        return value;
+    double step = last_place(value, type, 11);
+    return TX_CLAMP(trunc(value / step) * step, -high, high);
+}
+
+/* How many fraction bits of a normalized coordinate are kept, on both axes. */
+static int normalized_bits(const struct tx_image *image)
+{
+    int side = TX_MAX(image->width, image->height);
     return side <= 8192 ? 21 : side <= 65536 ? 22 : 23;
 }
 
@@ -60,9 +105,9 @@ static int normalized_bits(int side)
 static int locate(const struct tx_probe *probe, enum tx_address mode, int side, double x,
                   int *fraction)
 {
-    x = isnan(x) ? 0 : TX_CLAMP(x, -0x1p60, 0x1p60);
+    x = isnan(x) ? 0 : TX_CLAMP(flush_subnormal(x, TX_F32), -0x1p60, 0x1p60);
     if (probe->normalized) {
-        double steps = ldexp(1, normalized_bits(side));
+        double steps = ldexp(1, normalized_bits(probe->image));
         x = floor(x * steps) / steps * side;
     }
     x = tx_address_reduce(mode, x, side);
@@ -98,7 +143,7 @@ double tx_texture_texel(const struct tx_probe *probe, const struct tx_texture_ta
 {
     const struct tx_image *image = probe->image;
     if (taps->row[t] == TX_OUTSIDE || taps->column[t] == TX_OUTSIDE)
-        return probe->border[c];
+        return border_texel(image->type, probe->border[c]);
     size_t texel = (size_t)taps->row[t] * image->width + taps->column[t];
     return tx_sample_get(probe->samples, image->type, texel * image->channels + c);
 }
@@ -112,6 +157,7 @@ void tx_texture_read(const struct tx_probe *probe, int point)
         for (int t = 0; t < 4; t++)
             values[t] = tx_texture_texel(probe, &taps, t, c);
         probe->readings[(size_t)point * image->channels + c] =
-            tx_texture_blend(image->type, values, taps.a, taps.b);
+            probe->linear ? tx_texture_blend(image->type, values, taps.a, taps.b)
+                          : read_point(image->type, values[0]);
     }
 }

@@ -33,9 +33,8 @@ bool tx_gpu_describe(int index, struct tx_gpu_facts *facts, struct tx_error *err
     *facts = (struct tx_gpu_facts){
         .major = properties.major, .minor = properties.minor, .memory = properties.totalGlobalMem};
     snprintf(facts->name, sizeof facts->name, "%.63s", properties.name);
-    for (int a = 0; a < 2; a++)
-        facts->max_texture[a] =
-            TX_MIN(properties.maxTexture2D[a], properties.maxTexture2DLinear[a]);
+    memcpy(facts->max_texture, properties.maxTexture2D, sizeof facts->max_texture);
+    memcpy(facts->max_pitched, properties.maxTexture2DLinear, sizeof facts->max_pitched);
     return true;
 }
 
@@ -228,7 +227,8 @@ bool tx_gpu_open(int index, enum tx_binding binding, struct tx_device **device,
     snprintf(gpu->device.name, sizeof gpu->device.name, "gpu:%d (%s)", index, facts.name);
     gpu->index = index;
     gpu->binding = binding;
-    memcpy(gpu->max_texture, facts.max_texture, sizeof gpu->max_texture);
+    memcpy(gpu->max_texture, binding == TX_BIND_PITCH ? facts.max_pitched : facts.max_texture,
+           sizeof gpu->max_texture);
     gpu->slots[0].window.pinned = gpu->staging.pinned = true;
     if (tx_cuda_ok(cudaSetDevice(index), "to start", err) &&
         tx_cuda_ok(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "to start",
