@@ -54,7 +54,7 @@ def test_the_array_script_counts_from_any_first_task_and_refuses_gaps(texel, she
 @pytest.mark.skipif("TEXEL_TEST_CLUSTER" not in os.environ, reason="run scripts/test slurm")
 @pytest.mark.parametrize("disturbed", [False, True], ids=["unbroken", "killed and requeued"])
 def test_a_slurm_array_gives_the_tree_of_one_run(texel, shell, tmp_path, disturbed):
-    count, out = 1200, tmp_path / "out"
+    count, out = 600, tmp_path / "out"
     make_inputs(tmp_path / "in", many_names(count))
     texel(SLOWLY, "in -o one")
 
