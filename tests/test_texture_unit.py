@@ -19,7 +19,6 @@ from random_jobs import WARPS, alpha_picture, random_picture, random_resize, ran
 pytestmark = pytest.mark.kernels
 
 FOLDER = Path(__file__).with_name("texture_unit")
-FLOAT_BOUNDS = {"f32": 2.0**-25, "f16": 2.0**-12}  # as a share of the largest texel
 HARDWARE_ADDRESSES = ["clamp", "wrap", "mirror", "border"]
 
 
@@ -44,11 +43,26 @@ def test_sample_reproduces_the_recorded_readings(texel, texture):
     got = np.array(texel.script(commands).stdout.split(), np.float32)
     rows = [row for rows in groups.values() for row in rows]
     recorded = np.array([row["value"] for row in rows], np.float32)
-    bound = FLOAT_BOUNDS.get(texture[:3], 0) * float(abs(load(FOLDER / texture).samples).max())
-    allowed = [bound * (row["filter"] == "hw-linear") for row in rows]
-    wrong = np.flatnonzero(abs(got.astype(float) - recorded) > allowed)
+    wrong = np.flatnonzero(got != recorded)
     assert not len(wrong), [(rows[n], got[n]) for n in wrong[:5]]
-    assert (got == recorded).mean() > 0.98
+
+
+def test_sample_reproduces_the_recorded_edge_cases(texel, tmp_path):
+    """Signed types, channels, borders, subnormals, NaN and far points: see texture_unit/record.py."""
+    saved = np.load(FOLDER / "edges.npz")
+    keys = [key.removesuffix("texture") for key in saved if key.endswith("texture")]
+    commands = []
+    for n, key in enumerate(keys):
+        np.save(tmp_path / f"{n}.npy", saved[key + "texture"])
+        np.savetxt(tmp_path / f"{n}.txt", saved[key + "points"], "%.9g")
+        commands.append([f"sample -q {key.split('|')[1]} --points {n}.txt {n}.npy"])
+    got = np.array(texel.script(commands).stdout.split(), np.float32)
+    for key in keys:
+        recorded = saved[key + "readings"].ravel()
+        mine, got = got[: recorded.size], got[recorded.size :]
+        same = (mine.view("u4") == recorded.view("u4")) | (np.isnan(mine) & np.isnan(recorded))
+        assert same.all(), key
+    assert len(keys) > 70 and not got.size
 
 
 def test_the_quirk_of_unnormalized_wrap_is_named(texel):

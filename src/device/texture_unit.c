@@ -28,7 +28,7 @@ static double flush_subnormal(double value, enum tx_type type)
     return type == TX_F32 && fabs(value) < FLT_MIN ? copysign(0, value) : value;
 }
 
-/* The taps that take part are cut to four bits below the last place of the largest, and their
+/* The taps are cut to four bits below the last place of the largest that has weight, and their
  * exact sum is rounded with ties away from zero. */
 static float blend_floats(enum tx_type type, const double taps[4], const int weights[4], int a,
                           int b)
@@ -37,7 +37,7 @@ static float blend_floats(enum tx_type type, const double taps[4], const int wei
     int bits = type == TX_F16 ? 11 : 24;
     double largest = 0, sum = -0.0;
     for (int t = 0; t < 4; t++)
-        largest = takes_part[t] && isfinite(taps[t]) ? fmax(largest, fabs(taps[t])) : largest;
+        largest = weights[t] && isfinite(taps[t]) ? fmax(largest, fabs(taps[t])) : largest;
     double step = last_place(largest, type, bits + 4);
     for (int t = 0; t < 4; t++) {
         double cut = trunc(flush_subnormal(taps[t], type) / step) * step;
