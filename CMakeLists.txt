@@ -39,6 +39,7 @@ file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.c)
 list(FILTER sources EXCLUDE REGEX "(_simd|/cli/main|/no_gpu|/device/cuda/.*)\\.c$")
 add_library(texel_core STATIC ${sources})
 target_link_libraries(texel_core PUBLIC texel_settings)
+include(share/report/embed.cmake)
 
 # Each *_simd.c is compiled once for each instruction set: see src/base/isa.h.
 set(isas portable)

@@ -4,9 +4,11 @@
 #include "cli/values.h"
 
 const struct tx_command *const tx_commands[] = {
-    &tx_copy_command,     &tx_resize_command, &tx_warp_command,
-    &tx_gradient_command, &tx_sample_command, &tx_info_command,
-    &tx_devices_command,  &tx_run_command,    NULL,
+    &tx_copy_command,   &tx_resize_command,
+    &tx_warp_command,   &tx_gradient_command,
+    &tx_sample_command, &tx_compare_command,
+    &tx_info_command,   &tx_devices_command,
+    &tx_run_command,    NULL,
 };
 
 const struct tx_command *tx_find_command(const char *name, struct tx_error *err)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "batch/items.h"
+#include "cli/compare.h"
 #include "cli/options.h"
 #include "run/points.h"
 
@@ -17,6 +18,7 @@ struct tx_invocation {
     bool has_region, normalized, explain;
     bool stats; /* info */
     bool check; /* devices */
+    struct tx_compare_options compare;
 
     struct tx_owned *owned; /* memory that the fields above point into */
 };

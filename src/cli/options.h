@@ -71,7 +71,8 @@ struct tx_command {
 extern const struct tx_command *const tx_commands[];
 
 extern const struct tx_command tx_copy_command, tx_resize_command, tx_warp_command,
-    tx_gradient_command, tx_sample_command, tx_info_command, tx_devices_command, tx_run_command;
+    tx_gradient_command, tx_sample_command, tx_compare_command, tx_info_command, tx_devices_command,
+    tx_run_command;
 
 extern const struct tx_option_group tx_sampling_options, tx_reading_options, tx_writing_options,
     tx_batch_options, tx_device_options, tx_reporting_options;

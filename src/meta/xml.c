@@ -185,17 +185,19 @@ void tx_xml_free(struct tx_xml *node)
     }
 }
 
-/* XML cannot hold most control characters at all; they become U+FFFD. */
-static void put_escaped(FILE *stream, const char *text, bool attribute)
+/* XML cannot hold most control characters, U+FFFE or U+FFFF at all; they become U+FFFD. */
+void tx_xml_put_text(FILE *stream, const char *text, bool attribute)
 {
     for (; *text; text++) {
         unsigned char c = (unsigned char)*text;
         bool space = c == '\n' || c == '\t';
+        bool noncharacter = strncmp(text, "\xef\xbf", 2) == 0 && (unsigned char)text[2] >= 0xbe;
+        text += noncharacter ? 2 : 0;
         if (c == '&' || c == '<' || c == '>')
             fputs(c == '&' ? "&amp;" : c == '<' ? "&lt;" : "&gt;", stream);
         else if (c == '\r' || (attribute && (space || c == '"')))
             fprintf(stream, "&#%d;", c);
-        else if (c < ' ' && !space)
+        else if ((c < ' ' && !space) || noncharacter)
             fputs("\xef\xbf\xbd", stream);
         else
             fputc_unlocked(c, stream);
@@ -211,13 +213,13 @@ static void put_children(FILE *stream, const struct tx_xml *parent)
             if (node->markup)
                 fputs(node->text, stream);
             else
-                put_escaped(stream, node->text, false);
+                tx_xml_put_text(stream, node->text, false);
             continue;
         }
         fprintf(stream, "<%s", node->name);
         for (int i = 0; i < node->attribute_count; i++) {
             fprintf(stream, " %s=\"", node->attributes[2 * i]);
-            put_escaped(stream, node->attributes[2 * i + 1], true);
+            tx_xml_put_text(stream, node->attributes[2 * i + 1], true);
             fputc('"', stream);
         }
         fputs(node->first ? ">" : "/>", stream);

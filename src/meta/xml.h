@@ -25,6 +25,9 @@ void tx_xml_free(struct tx_xml *node);
 bool tx_xml_store(const struct tx_xml *document, struct tx_tags *tags, int id, int type,
                   struct tx_error *err);
 
+/* Writes UTF-8 as the text of an element or of an attribute. */
+void tx_xml_put_text(FILE *stream, const char *text, bool attribute);
+
 const char *tx_xml_local_name(const char *name);
 
 /* Elements by local name, or any if that is NULL: the first child, and the next sibling. */

@@ -3,8 +3,7 @@
 #include "plan/colormap.h"
 #include "plan/passes.h"
 
-/* Whether the type's numbers are fractions of full scale, not counts or labels. */
-static bool is_proportional(enum tx_type type)
+bool tx_type_is_proportional(enum tx_type type)
 {
     return type == TX_U8 || type == TX_U16 || tx_type_is_float(type);
 }
@@ -66,8 +65,8 @@ bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *r
     };
 
     enum tx_range_kind range = target->range.kind;
-    bool pictured =
-        plan->is_measure && range == TX_RANGE_DEFAULT && whole && is_proportional(output.type);
+    bool pictured = plan->is_measure && range == TX_RANGE_DEFAULT && whole &&
+                    tx_type_is_proportional(output.type);
     if (range == TX_RANGE_VALUES || pictured) {
         const double *ends =
             pictured ? plan->picture : (double[]){target->range.low, target->range.high};
@@ -78,8 +77,8 @@ bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *r
         conversion->significant_bits = 0;
     } else if (range == TX_RANGE_DEFAULT && image->model != TX_MODEL_PALETTE) {
         bool deepened = same_type && target->container == TX_INTO_PNG && from != to;
-        bool proportional =
-            !same_type && is_proportional(image->type) && is_proportional(output.type);
+        bool proportional = !same_type && tx_type_is_proportional(image->type) &&
+                            tx_type_is_proportional(output.type);
         if (deepened || proportional || request->has_colormap)
             conversion->colour = conversion->opacity;
         if (deepened && !plan->weighed)

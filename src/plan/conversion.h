@@ -11,6 +11,9 @@ struct tx_conversion {
     bool windowed;    /* what lies outside that is meant to be clipped */
 };
 
+/* Whether the type's numbers are fractions of full scale, not counts or labels. */
+bool tx_type_is_proportional(enum tx_type type);
+
 bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *request,
                           const struct tx_target *target, struct tx_conversion *conversion,
                           struct tx_error *err);

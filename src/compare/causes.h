@@ -1,0 +1,12 @@
+/* Why two pages differ. */
+#pragma once
+
+#include "compare/measure.h"
+
+#include <jansson.h>
+
+/* Appends the fewest causes, at most three, that remove 90% of the squared error, or none. Each is
+ * an object with `kind`, its parameters, `text`, `hint`, and the error that is left after it and
+ * those before it. `measures` are the pair's, if its sides have one shape. */
+bool tx_find_causes(const struct tx_pair *pair, const struct tx_measures *measures,
+                    struct tx_worker *worker, json_t *causes, struct tx_error *err);

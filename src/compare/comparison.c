@@ -1,0 +1,176 @@
+#include "compare/comparison.h"
+
+#include "base/interrupt.h"
+#include "compare/causes.h"
+#include "compare/summary.h"
+
+const char *const tx_verdict_names[TX_VERDICTS] = {"same", "within", "different", "error"};
+
+static bool open_books(struct tx_comparison *comparison, const struct tx_judge *judge,
+                       const struct tx_settings *settings, struct tx_error *err)
+{
+    for (int role = 0; role < TX_ROLES; role++) {
+        struct tx_book *book = &comparison->books[role];
+        const char *const *path = &comparison->paths[comparison->paths[role] ? role : !role];
+        if (!book->file && !tx_book_open_file(book, path, judge->recipe, settings, err))
+            return tx_blame(err, *path);
+        book->memory = judge->memory / TX_ROLES;
+    }
+    return true;
+}
+
+static bool turn_to(struct tx_comparison *comparison, int page, struct tx_worker *worker,
+                    struct tx_error *err)
+{
+    struct tx_pair *pair = &comparison->pair;
+    if (pair->sides[TX_EXPECTED].width && pair->page == page)
+        return true;
+    tx_pair_free(pair);
+    return tx_pair_load(pair, comparison->books, page, worker, err);
+}
+
+bool tx_comparison_open(struct tx_comparison *comparison, const struct tx_judge *judge,
+                        struct tx_worker *worker, struct tx_error *err)
+{
+    if (!open_books(comparison, judge, worker->settings, err))
+        return false;
+    for (int role = 0; role < TX_ROLES; role++)
+        if (comparison->page >= comparison->books[role].page_count)
+            return tx_fail(err, "it changed while it was being read") ||
+                   tx_blame(err, comparison->books[role].paths[0]);
+    return turn_to(comparison, comparison->page, worker, err);
+}
+
+void tx_comparison_close(struct tx_comparison *comparison)
+{
+    tx_pair_free(&comparison->pair);
+    comparison->pair = (struct tx_pair){0};
+    for (int role = 0; role < TX_ROLES; role++)
+        tx_book_close(&comparison->books[role]);
+}
+
+static bool samples_pass(const struct tx_criteria *criteria, const struct tx_measures *total)
+{
+    double failing = (double)total->failing, allowed = criteria->allowed.value;
+    return criteria->allows_percent ? 100 * failing <= allowed * (double)total->texels
+                                    : failing <= allowed;
+}
+
+static enum tx_outcome decide(const struct tx_criteria *criteria, const struct tx_findings *found)
+{
+    const struct tx_measures *total = &found->total;
+    if (found->misshapen || found->pages[TX_EXPECTED] != found->pages[TX_ACTUAL])
+        return TX_DIFFERENT;
+    if (!total->differing)
+        return TX_SAME;
+    bool by_score = criteria->least_psnr.given || criteria->least_ssim.given;
+    bool by_samples = !by_score || criteria->absolute.given || criteria->relative.given ||
+                      criteria->ulps.given || criteria->allowed.given;
+    /* A score cannot see a NaN, so only --allow lets one pass. */
+    bool passes = (by_samples ? samples_pass(criteria, total) : !total->lone) &&
+                  (!criteria->limit.given || total->largest_failing <= criteria->limit.value) &&
+                  (!criteria->least_psnr.given || tx_psnr(found) >= criteria->least_psnr.value) &&
+                  (!criteria->least_ssim.given || tx_ssim(found) >= criteria->least_ssim.value);
+    return passes ? TX_WITHIN : TX_DIFFERENT;
+}
+
+static bool is_worse(const struct tx_measures *a, const struct tx_measures *b)
+{
+    if (!a->failing != !b->failing)
+        return a->failing;
+    if (a->lone != b->lone)
+        return a->lone > b->lone;
+    return a->squares != b->squares ? a->squares > b->squares : a->differing > b->differing;
+}
+
+/* Scores cost more than the rest together, so they wait until something needs them. */
+static bool add_scores(const struct tx_pair *pair, const struct tx_measures *page,
+                       struct tx_findings *found, struct tx_worker *worker, struct tx_error *err)
+{
+    double peak = tx_pair_peak(pair, worker);
+    found->peak = fmax(found->peak, peak);
+    struct tx_ssim ssim = {1, 1};
+    if (page->differing) {
+        ssim = (struct tx_ssim){0};
+        if (!tx_add_ssim(pair, peak, worker, &ssim, err))
+            return false;
+    }
+    found->ssim.sum += ssim.windows ? ssim.sum / ssim.windows * (double)page->texels : 0;
+    found->ssim.windows += ssim.windows ? (double)page->texels : 0;
+    return true;
+}
+
+static bool measure_pages(struct tx_comparison *comparison, const struct tx_judge *judge,
+                          struct tx_findings *found, struct tx_worker *worker, struct tx_error *err)
+{
+    const struct tx_criteria *criteria = judge->criteria;
+    const struct tx_pair *pair = &comparison->pair;
+    struct tx_tolerance tolerance = {criteria->absolute.value, criteria->relative.value,
+                                     criteria->ulps.value};
+    bool scored = judge->wants_scores || criteria->least_psnr.given || criteria->least_ssim.given;
+    int pages = TX_MIN(found->pages[TX_EXPECTED], found->pages[TX_ACTUAL]);
+    for (int index = 0; index < pages; index++) {
+        if (!turn_to(comparison, index, worker, err))
+            return false;
+        if (!tx_pair_same_shape(pair)) {
+            comparison->page = found->misshapen++ ? comparison->page : index;
+            continue;
+        }
+        struct tx_measures page = tx_measure(pair, &tolerance, worker);
+        tx_measures_add(&found->total, &page);
+        found->differing_pages += page.differing > 0;
+        if (!found->misshapen && (index == 0 || is_worse(&page, &found->worst))) {
+            found->worst = page;
+            comparison->page = index;
+        }
+        if ((scored || (pages == 1 && page.failing)) &&
+            !add_scores(pair, &page, found, worker, err))
+            return false;
+    }
+    return tx_keep_going(err);
+}
+
+static bool examine(struct tx_comparison *comparison, const struct tx_judge *judge,
+                    struct tx_worker *worker, struct tx_error *err)
+{
+    if (!open_books(comparison, judge, worker->settings, err))
+        return false;
+    struct tx_findings found = {
+        .pages = {comparison->books[0].page_count, comparison->books[1].page_count}};
+    if (!measure_pages(comparison, judge, &found, worker, err))
+        return false;
+    comparison->verdict = decide(judge->criteria, &found);
+    bool differs = found.misshapen || found.total.differing;
+    bool explains = differs && (comparison->verdict == TX_DIFFERENT || judge->wants_scores);
+    if ((explains || judge->wants_scores) && !turn_to(comparison, comparison->page, worker, err))
+        return false;
+    json_t *causes = json_object_get(comparison->result, "causes");
+    if (explains && !tx_find_causes(&comparison->pair, &found.worst, worker, causes, err))
+        return false;
+
+    bool unmeasurable = found.misshapen || found.total.lone || found.pages[0] != found.pages[1];
+    comparison->severity = unmeasurable ? INFINITY : found.peak ? -tx_psnr(&found) : 0;
+    tx_summarise(comparison, &found, judge->criteria);
+    return true;
+}
+
+void tx_compare(struct tx_comparison *comparison, const struct tx_judge *judge,
+                struct tx_worker *worker)
+{
+    struct tx_error err;
+    const char *const *paths = comparison->paths;
+    comparison->result = tx_blank_result(comparison);
+    if (comparison->unreadable) {
+        tx_fail(&err, "%s", comparison->unreadable);
+    } else if (!paths[TX_EXPECTED] || !paths[TX_ACTUAL]) {
+        comparison->verdict = TX_DIFFERENT;
+        comparison->severity = -INFINITY;
+        tx_summarise_lone(comparison);
+        return;
+    } else if (examine(comparison, judge, worker, &err)) {
+        return;
+    }
+    comparison->verdict = TX_TROUBLE;
+    tx_name_file(&err, paths[paths[TX_ACTUAL] ? TX_ACTUAL : TX_EXPECTED]);
+    tx_summarise_trouble(comparison, &err);
+}

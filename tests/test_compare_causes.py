@@ -1,0 +1,121 @@
+"""Each mistake is named, with its parameters. bench/compare_causes.py measures the rates."""
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy import ndimage
+
+from compare_mistakes import MISTAKES, add_noise, plant, stored
+from comparing import compare, kinds, results, spheres
+from pictures import seeded
+
+TOLERANCES = {"dx": 0.05, "dy": 0.05, "gain": 0.01, "gamma": 0.02}
+EXACT = {"pitch", "read_pitch", "axis", "axes", "bytes", "step", "count"}
+
+
+def scene():
+    return spheres()[30:233, 40:317]
+
+
+def terrain(*words):
+    rough = seeded("terrain", *words).normal(size=(173, 211, 1))
+    hills = sum(ndimage.gaussian_filter(rough, (s, s, 0)) * s**1.5 for s in (1, 3, 9))
+    return (2000 + 200 * hills).astype(np.float32)
+
+
+IMAGES = {"u8": scene, "u16": lambda: (terrain() * 8).astype(np.uint16), "f32": terrain}
+IMPOSSIBLE = {
+    "u8": {"byte-order"},
+    "u16": {"channels", "planar"},
+    "f32": {"channels", "planar", "premultiplied"},
+}
+
+
+@pytest.mark.parametrize("noise", [0, 0.1])
+@pytest.mark.parametrize(
+    "image, kind",
+    [(image, kind) for image in IMAGES for kind in MISTAKES if kind not in IMPOSSIBLE[image]],
+)
+def test_planted(texel, image, kind, noise):
+    planted = plant(kind, IMAGES[image](), seeded(image, kind, noise), noise)
+    (cause,) = compare(texel, planted.expected, planted.actual)["causes"]
+    assert cause["kind"] == kind and cause["text"] and cause["hint"]
+    for key, truth in planted.truth.items():
+        if key in TOLERANCES:
+            assert cause[key] == pytest.approx(truth, abs=TOLERANCES[key])
+        elif key in EXACT:
+            assert cause[key] == truth
+
+
+@pytest.mark.parametrize(
+    "change, named",
+    [
+        (lambda image: image[::-1, :, ::-1], ["flip", "channels"]),
+        (lambda image: np.rot90(image)[..., ::-1], ["flip", "channels"]),
+        (lambda image: stored(image[:, ::-1] * 0.6, image), ["flip", "gain"]),
+        (lambda image: np.roll(image, (7, -12), (0, 1))[..., ::-1], ["channels", "shift"]),
+        (lambda image: stored(image[::-1, :, ::-1] * 0.8, image), ["flip", "channels", "gain"]),
+        (
+            lambda image: np.pad(image[:192, :, ::-1], ((0, 11), (0, 0), (0, 0))),
+            ["unwritten", "channels"],
+        ),
+    ],
+)
+def test_several_at_once(texel, change, named):
+    actual = add_noise(change(scene()), 1, seeded("several"))
+    assert kinds(compare(texel, scene(), actual)) == named
+
+
+def test_no_cause_for_noise_or_another_image(texel):
+    rng = seeded("no cause")
+    page = np.where(terrain() > 2100, 0, 255).astype(np.uint8)
+    for image in (scene(), terrain(), page, np.full((64, 64), 255, np.uint8)):
+        for sigma in (0.4, 3, 30):
+            assert not compare(texel, image, add_noise(image, sigma, rng))["causes"]
+    for seed in range(4):
+        assert not compare(texel, terrain(), terrain(seed) * (1 + seed))["causes"]
+    assert "no cause found" in texel("compare expected.npy actual.npy", status=1).stdout
+
+
+def test_aligned_corners(texel):
+    small = terrain()[:60, :80, 0]
+    centres, corners = (
+        ndimage.zoom(small, 4, order=1, mode="nearest", grid_mode=g) for g in (True, False)
+    )
+    (cause,) = compare(texel, centres, corners)["causes"]
+    assert cause["kind"] == "scale"
+    assert cause["scale_x"] == pytest.approx(319 / 79 / 4, abs=3e-4)
+
+
+def test_pitch_and_planes_of_another_shape(texel):
+    image = np.ascontiguousarray(scene())
+    Image.fromarray(image).save(texel.folder / "expected.png")
+    for actual, kind in (
+        (np.pad(image, ((0, 0), (0, 43), (0, 0))), "pitch"),
+        (np.moveaxis(image, 2, 0).reshape(-1, image.shape[1]), "planar"),
+    ):
+        Image.fromarray(actual).save(texel.folder / "actual.tif")
+        assert kinds(*results(texel, "expected.png actual.tif", status=1)) == [kind]
+    assert kinds(compare(texel, image, np.moveaxis(image, 2, 0))) == ["planar"]
+
+
+def test_a_tiny_image(texel):
+    expected = terrain()[:13, :14, 0]
+    dump = np.pad(expected, ((0, 0), (0, 2))).ravel()[: 13 * 14].reshape(13, 14)
+    assert compare(texel, expected, dump)["causes"][0]["pitch"] == 64
+    assert kinds(compare(texel, expected, expected[::-1])) == ["flip"]
+    assert kinds(compare(texel, expected, np.roll(expected, 1, 1))) == ["shift"]
+
+
+def test_holes_move_with_the_image(texel):
+    expected = np.where(terrain() > 2300, np.nan, terrain())
+    assert kinds(compare(texel, expected, expected[::-1])) == ["flip"]
+    assert kinds(compare(texel, expected, np.roll(expected, 3, 0))) == ["shift"]
+    assert kinds(compare(texel, terrain(), expected * 2)) == ["nan", "gain"]
+
+
+def test_a_small_subject_on_a_large_blank_page(texel):
+    page = np.zeros((2000, 3000), np.uint8)
+    page[900:1000, 2000:2100] = scene()[50:150, 80:180, 1]
+    (cause,) = compare(texel, page, np.roll(page, (-2, 5), (0, 1)))["causes"]
+    assert (cause["kind"], cause["dx"], cause["dy"]) == ("shift", 5, -2)
