@@ -216,7 +216,7 @@ def test_a_raw_dump_from_a_pipe(texel):
     np.save(texel.folder / "expected.npy", expected)
     dump = np.pad(expected, ((0, 0), (0, 512 - expected.shape[1]))).tobytes()
     command = f"compare expected.npy - --report r.html --raw {expected.shape[1]}x100x1:f32"
-    done = texel(command, input=dump, text=False, status=1)
+    done = texel(command, input=dump[: expected.nbytes], text=False, status=1)
     assert b"written with pitch 2048 bytes (512 texels)" in done.stdout
     assert 'id="tile-0-0-0"' in (texel.folder / "r.html").read_text()
     texel(command + ":2048", input=dump, text=False)

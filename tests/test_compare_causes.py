@@ -55,15 +55,16 @@ def test_planted(texel, image, kind, noise):
         (lambda image: stored(image[:, ::-1] * 0.6, image), ["flip", "gain"]),
         (lambda image: np.roll(image, (7, -12), (0, 1))[..., ::-1], ["channels", "shift"]),
         (lambda image: stored(image[::-1, :, ::-1] * 0.8, image), ["flip", "channels", "gain"]),
-        (
-            lambda image: np.pad(image[:192, :, ::-1], ((0, 11), (0, 0), (0, 0))),
-            ["unwritten", "channels"],
-        ),
     ],
 )
 def test_several_at_once(texel, change, named):
     actual = add_noise(change(scene()), 1, seeded("several"))
     assert kinds(compare(texel, scene(), actual)) == named
+
+
+def test_a_cause_beside_an_unwritten_strip(texel):
+    actual = np.pad(scene()[:192, :, ::-1], ((0, 11), (0, 0), (0, 0)))
+    assert kinds(compare(texel, scene(), actual)) == ["unwritten", "channels"]
 
 
 def test_no_cause_for_noise_or_another_image(texel):

@@ -271,7 +271,8 @@ static void explain_same_shape(struct search *search, const struct tx_discord_ma
                                const struct tx_measures *measures)
 {
     struct tx_inquiry *inquiry = &search->inquiry;
-    offer_constant(search, tx_constant_cause(inquiry));
+    if (measures->squares > 0)
+        offer_constant(search, tx_constant_cause(inquiry));
     if (search->best.causes)
         return;
     if (measures->squares > 0)

@@ -121,7 +121,15 @@ bool tx_fit_gain(const struct tx_inquiry *inquiry, const struct tx_guess *base, 
     return true;
 }
 
-enum curve_kind { OF_FULL_SCALE, OF_RANGE, OF_ANY_SCALE, SRGB_ENCODED, SRGB_DECODED, CURVE_KINDS };
+enum curve_kind {
+    OF_FULL_SCALE,
+    OF_HIGHEST,
+    OF_RANGE,
+    OF_ANY_SCALE,
+    SRGB_ENCODED,
+    SRGB_DECODED,
+    CURVE_KINDS
+};
 
 /* low + height × ((v - low) / span) ^ gamma */
 struct curve {
@@ -192,9 +200,12 @@ static struct curve fit_curve(const struct tx_inquiry *inquiry, const struct tx_
     for (enum curve_kind kind = 0; kind < CURVE_KINDS; kind++) {
         struct curve curve = {.kind = kind,
                               .low = kind == OF_RANGE ? range[0] : 0,
-                              .span = kind == OF_RANGE       ? range[1] - range[0]
-                                      : kind == OF_ANY_SCALE ? range[1]
-                                                             : inquiry->pair->full};
+                              .span = kind == OF_RANGE ? range[1] - range[0]
+                                      : kind == OF_ANY_SCALE || kind == OF_HIGHEST
+                                          ? range[1]
+                                          : inquiry->pair->full};
+        if (range[1] > 16 * curve.span && kind != OF_RANGE)
+            continue; /* heights and the like have no full scale */
         curve = kind < SRGB_ENCODED ? fit_power(tones, curve)
                                     : try_curve(tones, curve, kind == SRGB_DECODED ? 2.2 : 1 / 2.2);
         if (curve.squares * penalty_of(&curve) < best.squares * penalty_of(&best))
