@@ -18,8 +18,8 @@ static void prepare_process(void)
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     signal(SIGXFSZ, SIG_IGN);
     tx_catch_interrupts();
-    /* Each connection to the GPU adds to its start-up, and workers need no more than one. */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
+    /* Each connection to the GPU adds to its start-up; four let the workers' coders overlap. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", false);
 }
 
 static bool is_one_of(const char *word, const char *a, const char *b)

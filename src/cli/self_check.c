@@ -243,6 +243,20 @@ static bool check_gpu(struct checker *checker, struct tx_verdict *verdict, struc
     return ok;
 }
 
+static void check_coder(struct tx_verdict *verdict)
+{
+    struct tx_device *device = verdict->renderer.device;
+    struct tx_error err;
+    if (!device->check_deflate)
+        return;
+    verdict->kernels++;
+    if (device->check_deflate(device, &err))
+        return;
+    verdict->kernels_differing++;
+    if (!*verdict->first)
+        snprintf(verdict->first, sizeof verdict->first, "%.200s", err.cause);
+}
+
 /* A swirl that shrinks by varying amounts, with a jump and a few points that are not finite. */
 static void generate_map(float *points)
 {
@@ -274,6 +288,8 @@ bool tx_self_check(struct tx_verdict *verdicts, int count, struct tx_error *err)
         for (int i = 0; ok && i < count; i++)
             ok = !verdicts[i].renderer.device->is_gpu || check_gpu(&checker, &verdicts[i], err);
     }
+    for (int i = 0; ok && i < count; i++)
+        check_coder(&verdicts[i]);
     tx_renderer_close(&checker.reference);
     tx_map_free_index(&checker.map);
     tx_buffer_free(&checker.samples);

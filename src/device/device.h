@@ -1,6 +1,7 @@
 /* A device runs stages. Each worker thread opens its own, so nothing here takes a lock. */
 #pragma once
 
+#include "codec/chunk.h"
 #include "plan/program.h"
 
 /* How a GPU holds the texture of a window. */
@@ -42,6 +43,12 @@ struct tx_device {
     bool (*reserve_result)(struct tx_device *device, size_t size, uint8_t **data,
                            struct tx_error *err);
     bool (*download)(struct tx_device *device, uint8_t *dst, size_t size, struct tx_error *err);
+
+    /* tx_deflate_chunk on each `chunk_rows` of the result, so that only compressed bytes come back.
+     * May be NULL. */
+    bool (*deflate)(struct tx_device *device, const struct tx_coding *coding, size_t row_size,
+                    int rows, int chunk_rows, struct tx_chunk *const *chunks, struct tx_error *err);
+    bool (*check_deflate)(struct tx_device *device, struct tx_error *err);
 
     bool (*probe)(struct tx_device *device, const struct tx_probe *probe, struct tx_error *err);
     void (*close)(struct tx_device *device);

@@ -43,8 +43,8 @@ struct run {
 
 /* A worker's next piece. */
 struct claim {
-    struct slot *slot;
-    int unit;
+    struct slot *slot; /* of the first unit; those of later chunks follow it */
+    int unit, count;
 };
 
 static void close_page(struct run *run, struct page_run *page)
@@ -125,26 +125,39 @@ static bool add_slot(struct run *run, struct page_run *page, struct tx_error *er
     return tx_buffer_reserve(&slot->samples, page->units.chunk_size, err);
 }
 
-static bool claim_unit(struct run *run, struct tx_worker *worker, struct claim *claim,
+static bool take_units(struct run *run, struct page_run *page, int count, struct claim *claim,
                        struct tx_error *err)
+{
+    *claim = (struct claim){NULL, page->next_unit, count};
+    for (; count > 0; count--, page->next_unit++) {
+        if (page->next_unit % page->units.parts == 0 && !add_slot(run, page, err))
+            return false;
+        claim->slot = claim->slot ? claim->slot : run->tail;
+    }
+    return true;
+}
+
+static bool claim_units(struct run *run, struct tx_worker *worker, struct claim *claim,
+                        struct tx_error *err)
 {
     while (!run->failed) {
         struct page_run *page = run->oldest ? run->newest : NULL;
         bool exhausted = !page || page->next_unit == page->units.count;
-        bool starts_chunk = exhausted || page->next_unit % page->units.parts == 0;
         if (exhausted && !run->opening && run->pages_opened == run->flow->page_count)
             return false;
-        if ((exhausted && run->opening) ||
-            (starts_chunk && page && run->slots_in_flight >= page->units.most_in_flight)) {
+        bool on_gpu = page && tx_gpu_at_hand(worker, !page->sheet.plan.inexact);
+        bool full = page && page->next_unit % page->units.parts == 0 &&
+                    run->slots_in_flight >= page->units.most_in_flight *
+                                                (on_gpu ? TX_MAX(page->units.gpu_chunks, 1) : 1);
+        if (full || (exhausted && run->opening))
             pthread_cond_wait(&run->changed, &run->lock);
-        } else if (exhausted) {
+        else if (exhausted)
             open_page(run, worker, err);
-        } else if (starts_chunk && !add_slot(run, page, err)) {
-            fail(run, page, err);
-        } else {
-            *claim = (struct claim){run->tail, page->next_unit++};
+        else if (take_units(run, page, on_gpu ? tx_units_for_gpu(&page->units, page->next_unit) : 1,
+                            claim, err))
             return true;
-        }
+        else
+            fail(run, page, err);
     }
     return false;
 }
@@ -205,51 +218,79 @@ static void put_ready_slots(struct run *run, struct tx_error *err)
     }
 }
 
-static void note_rendered(struct run *run, struct tx_worker *worker, const struct claim *claim,
-                          const struct tx_unit_report *unit)
+static void note_rendered(struct run *run, struct tx_worker *worker, struct page_run *page,
+                          const struct tx_stint *stint)
 {
     struct tx_flow_report *report = &run->flow->report;
-    report->reading += unit->reading;
-    report->computing += unit->computing;
-    if (unit->device->is_gpu || !report->used_gpu) {
-        memcpy(report->device, unit->device->name, sizeof report->device);
-        memcpy(report->texture, unit->device->texture, sizeof report->texture);
+    report->reading += stint->reading;
+    report->computing += stint->computing;
+    report->encoding += stint->encoding;
+    report->encoded_on_gpu |= stint->encoded;
+    if (stint->device->is_gpu || !report->used_gpu) {
+        memcpy(report->device, stint->device->name, sizeof report->device);
+        memcpy(report->texture, stint->device->texture, sizeof report->texture);
     }
-    *(unit->device->is_gpu ? &report->used_gpu : &report->used_cpu) = true;
+    *(stint->device->is_gpu ? &report->used_gpu : &report->used_cpu) = true;
+    worker->progress->computing += stint->computing;
+    worker->progress->reading += stint->reading;
 
-    struct page_run *page = claim->slot->page;
-    page->rendered[claim->unit] = true;
+    for (int unit = stint->first; unit < stint->first + stint->count; unit++) {
+        page->rendered[unit] = true;
+        note_progress(run, worker->progress, page, unit);
+    }
     while (page->units_done < page->units.count && page->rendered[page->units_done])
         page->units_done++;
     tx_source_release(page->source, page->units_done);
-    note_progress(run, worker->progress, page, claim->unit);
 }
 
-static bool do_unit(struct run *run, struct tx_worker *worker, const struct claim *claim,
-                    struct tx_error *err)
+static bool digest_slot(struct run *run, struct tx_worker *worker, struct slot *slot,
+                        struct tx_error *err)
 {
-    struct slot *slot = claim->slot;
     struct page_run *page = slot->page;
-    struct tx_unit_report report;
-    pthread_mutex_unlock(&run->lock);
-    bool done =
-        tx_keep_going(err) && tx_unit_render(&page->units, claim->unit, worker, page->source,
-                                             slot->samples.data, &report, err);
-    pthread_mutex_lock(&run->lock);
-    if (!done)
-        return false;
-    note_rendered(run, worker, claim, &report);
-    if (--slot->parts_left > 0)
-        return true;
-
     pthread_mutex_unlock(&run->lock);
     int64_t start = tx_nanoseconds();
-    done = run->flow->digest(run->flow, &page->sheet, tx_chunk_rect(&page->units, slot->index),
-                             &slot->samples, &slot->chunk, err);
+    bool digested =
+        run->flow->digest(run->flow, &page->sheet, tx_chunk_rect(&page->units, slot->index),
+                          &slot->samples, &slot->chunk, err);
+    int64_t spent = tx_nanoseconds() - start;
+    worker->progress->computing += page->sheet.coding ? spent : 0;
     pthread_mutex_lock(&run->lock);
-    run->flow->report.encoding += tx_nanoseconds() - start;
-    slot->digested = done;
-    return done;
+    run->flow->report.encoding += spent;
+    slot->digested = digested;
+    return digested;
+}
+
+static bool do_claim(struct run *run, struct tx_worker *worker, struct claim claim,
+                     struct tx_error *err)
+{
+    struct page_run *page = claim.slot->page;
+    int parts = page->units.parts, count = (int)tx_divide_up(claim.count, parts);
+    struct slot *slots[TX_MAX_STINT_CHUNKS] = {claim.slot};
+    struct tx_chunk *chunks[TX_MAX_STINT_CHUNKS] = {&claim.slot->chunk};
+    for (int i = 1; i < count; i++) {
+        slots[i] = slots[i - 1]->next;
+        chunks[i] = &slots[i]->chunk;
+    }
+    struct tx_stint stint = {.first = claim.unit,
+                             .count = claim.count,
+                             .samples = claim.slot->samples.data,
+                             .chunks = chunks};
+    pthread_mutex_unlock(&run->lock);
+    bool ok =
+        tx_keep_going(err) && tx_stint_render(&page->units, &stint, worker, page->source, err);
+    pthread_mutex_lock(&run->lock);
+    if (ok && !stint.postponed)
+        note_rendered(run, worker, page, &stint);
+    for (int i = 0; ok && i < count; i++) {
+        if (stint.postponed)
+            ok =
+                do_claim(run, worker, (struct claim){slots[i], claim.unit + i * parts, parts}, err);
+        else if (stint.encoded)
+            slots[i]->digested = true;
+        else if ((slots[i]->parts_left -= claim.count) == 0)
+            ok = digest_slot(run, worker, slots[i], err);
+    }
+    return ok;
 }
 
 static void work(struct tx_worker *worker, void *context)
@@ -258,11 +299,12 @@ static void work(struct tx_worker *worker, void *context)
     struct tx_error err;
     struct claim claim;
     pthread_mutex_lock(&run->lock);
-    while (claim_unit(run, worker, &claim, &err)) {
-        if (do_unit(run, worker, &claim, &err))
+    while (claim_units(run, worker, &claim, &err)) {
+        const struct page_run *page = claim.slot->page;
+        if (do_claim(run, worker, claim, &err))
             put_ready_slots(run, &err);
         else
-            fail(run, claim.slot->page, &err);
+            fail(run, page, &err);
     }
     pthread_mutex_unlock(&run->lock);
 }

@@ -10,7 +10,7 @@
 /* What a flow did. Times are nanoseconds, summed over the workers. */
 struct tx_flow_report {
     int64_t reading, computing, encoding, writing;
-    bool used_cpu, used_gpu;
+    bool used_cpu, used_gpu, encoded_on_gpu;
     char device[sizeof((struct tx_device *)0)->name];
     char texture[sizeof((struct tx_device *)0)->texture];
 };

@@ -4,8 +4,8 @@
 #include "device/gpu.h"
 #include "run/pool.h"
 
-/* Starting and stopping CUDA takes about half this long, during which it slows the CPU's work. */
-#define WORTH_STARTING_NANOSECONDS 1.2e9
+/* Starting and stopping CUDA takes about this long, so a GPU must be able to save more. */
+#define WORTH_STARTING_NANOSECONDS 6e8
 
 bool tx_gpus_require(int index, struct tx_error *err)
 {
@@ -48,7 +48,10 @@ static void *start_gpus(void *argument)
 static void consider_starting(struct tx_worker *worker)
 {
     double fraction = tx_progress_fraction(worker->progress);
-    double spent = (double)worker->progress->computing / worker->settings->threads;
+    /* Samples must still be read and copied to the GPU, which eats up a gain that is small beside
+     * them. */
+    double spent = (double)(worker->progress->computing - worker->progress->reading / 2) /
+                   worker->settings->threads;
     bool worthwhile = fraction > 0 && spent > 2e7 &&
                       spent * (1 - fraction) / fraction > WORTH_STARTING_NANOSECONDS;
     if (!worthwhile || !tx_gpu_runtime_version())
@@ -75,21 +78,28 @@ static bool open_gpu(struct tx_worker *worker, int index, struct tx_error *err)
     return worker->gpu.device || tx_gpu_open(index, worker->gpu_binding, &worker->gpu.device, err);
 }
 
+bool tx_gpu_at_hand(const struct tx_worker *worker, bool exact_on_gpu)
+{
+    enum tx_device_choice choice = worker->settings->device;
+    return choice == TX_DEVICE_GPU || (choice == TX_DEVICE_AUTO && exact_on_gpu &&
+                                       worker->gpus->ready && !worker->gpus->given_up);
+}
+
 bool tx_choose_renderer(struct tx_worker *worker, bool exact_on_gpu, struct tx_renderer **renderer,
                         struct tx_error *err)
 {
     const struct tx_settings *settings = worker->settings;
-    *renderer = &worker->gpu;
-    if (settings->device == TX_DEVICE_GPU)
-        return open_gpu(worker, settings->gpu, err);
-    if (settings->device == TX_DEVICE_AUTO && exact_on_gpu && !worker->gpus->given_up) {
-        int ready = worker->gpus->ready;
-        if (!ready)
-            consider_starting(worker);
-        else if (open_gpu(worker, worker->index % ready, err))
+    if (tx_gpu_at_hand(worker, exact_on_gpu)) {
+        *renderer = &worker->gpu;
+        if (open_gpu(worker,
+                     settings->device == TX_DEVICE_GPU ? settings->gpu
+                                                       : worker->index % worker->gpus->ready,
+                     err))
             return true;
-        else
-            give_up(worker->gpus, err);
+        if (!tx_leave_gpu(worker, err))
+            return false;
+    } else if (settings->device == TX_DEVICE_AUTO && exact_on_gpu) {
+        consider_starting(worker);
     }
     *renderer = &worker->cpu;
     return worker->cpu.device || tx_cpu_open(tx_isa_chosen(), &worker->cpu.device, err);

@@ -22,6 +22,9 @@ struct tx_gpus {
 bool tx_gpus_require(int index, struct tx_error *err);
 void tx_gpus_close(struct tx_gpus *gpus);
 
+/* Whether tx_choose_renderer would now try a GPU. Cheap, and does not block. */
+bool tx_gpu_at_hand(const struct tx_worker *worker, bool exact_on_gpu);
+
 /* The renderer for a worker's next piece. `exact_on_gpu` is false if a GPU's bits could differ. */
 bool tx_choose_renderer(struct tx_worker *worker, bool exact_on_gpu, struct tx_renderer **renderer,
                         struct tx_error *err);

@@ -14,7 +14,8 @@ struct tx_progress {
     atomic_int_fast64_t done;
     atomic_int_fast64_t texels;          /* of the inputs or the outputs, whichever are more */
     atomic_int_fast64_t rows, rows_done; /* of the page that was last begun */
-    atomic_int_fast64_t computing;       /* nanoseconds that a GPU could have saved */
+    atomic_int_fast64_t computing;       /* nanoseconds of work that a GPU could have taken */
+    atomic_int_fast64_t reading;         /* nanoseconds */
 };
 
 static inline void tx_progress_start(struct tx_progress *progress, int64_t files)
@@ -22,7 +23,7 @@ static inline void tx_progress_start(struct tx_progress *progress, int64_t files
     progress->started = tx_nanoseconds();
     progress->files = files;
     progress->files_done = progress->done = progress->texels = progress->computing = 0;
-    progress->rows = progress->rows_done = 0;
+    progress->reading = progress->rows = progress->rows_done = 0;
 }
 
 static inline double tx_progress_fraction(struct tx_progress *progress)

@@ -1,6 +1,7 @@
 /* A sheet: an open page with its plan. */
 #pragma once
 
+#include "kernels/coding.h"
 #include "plan/plan.h"
 #include "run/file.h"
 
@@ -21,6 +22,9 @@ struct tx_sheet {
     struct tx_page *page;
     struct tx_plan plan;
     int chunk_width, chunk_height;
+    bool tiled; /* chunks that the image's edge cuts short are padded */
+    const struct tx_coding
+        *coding; /* if digesting a whole chunk is just tx_deflate_chunk with this */
     void *state; /* the sink's */
 };
 

@@ -1,12 +1,16 @@
 #include "run/units.h"
 
 #include "plan/window.h"
+#include <stdlib.h>
 
 enum { BAND_SIZE = 512 << 10 };
 
 /* The input that one unit had best cover: enough to outweigh the taps that it shares with its
  * neighbours, and little enough to be in cache still when it has been decoded. */
 enum { UNIT_INPUT_SIZE = 512 << 10, LEAST_PART_HEIGHT = 16, HUGE_UNIT_INPUT_SIZE = 32 << 20 };
+
+/* Bytes of input or output that a GPU takes at once: each launch and wait costs a worker time. */
+#define GPU_STINT_SIZE (getenv("TX_STINT") ? atof(getenv("TX_STINT")) * 1e6 : 8e6)
 
 static void choose_parts(struct tx_units *units)
 {
@@ -29,6 +33,12 @@ static void choose_parts(struct tx_units *units)
     units->part_height = shrinks && units->columns == 1 ? (int)TX_MIN(rows, units->chunk_height)
                                                         : units->chunk_height;
     units->parts = (int)tx_divide_up(units->chunk_height, units->part_height);
+
+    double chunk_work = fmax(row_input * units->chunk_height, (double)units->chunk_size);
+    double chunks = fmin(GPU_STINT_SIZE, (double)units->window_memory) / chunk_work;
+    bool joins = units->sheet->coding && !units->sheet->tiled;
+    units->gpu_chunks = chunks < 0.5 ? units->parts == 1
+                                     : (int)TX_CLAMP(chunks, 1, joins ? TX_MAX_STINT_CHUNKS : 1);
 }
 
 bool tx_units_plan(struct tx_units *units, const struct tx_sheet *sheet,
@@ -42,6 +52,7 @@ bool tx_units_plan(struct tx_units *units, const struct tx_sheet *sheet,
                                      : (int)TX_MAX(1, BAND_SIZE / (width * texel_size));
     height = TX_MIN(height, last->height);
     *units = (struct tx_units){
+        .sheet = sheet,
         .plan = &sheet->plan,
         .chunk_width = width,
         .chunk_height = height,
@@ -79,39 +90,77 @@ struct tx_rect tx_unit_rect(const struct tx_units *units, int unit)
                             TX_MIN(units->part_height, rect.height - above)};
 }
 
+static struct tx_rect joint_rect(const struct tx_units *units, int first, int count)
+{
+    struct tx_rect rect = tx_unit_rect(units, first), last = tx_unit_rect(units, first + count - 1);
+    rect.height = last.y + last.height - rect.y;
+    return rect;
+}
+
 struct tx_rect tx_unit_reach(const struct tx_units *units, int unit)
 {
-    struct tx_rect rect = tx_unit_rect(units, unit);
+    struct tx_rect rect = joint_rect(units, unit, tx_units_for_gpu(units, unit));
     return rect.height ? tx_program_reach(&units->plan->program, rect) : (struct tx_rect){0};
 }
 
-bool tx_unit_render(const struct tx_units *units, int unit, struct tx_worker *worker,
-                    struct tx_source *source, uint8_t *samples, struct tx_unit_report *report,
-                    struct tx_error *err)
+/* Whether a GPU's coder gives the bytes that the sink would, for chunks that cover `rect`. */
+static bool is_codable(const struct tx_units *units, struct tx_rect rect)
 {
-    const struct tx_program *program = &units->plan->program;
-    struct tx_rect rect = tx_unit_rect(units, unit);
-    samples += (size_t)(rect.y % units->chunk_height) * rect.width *
-               tx_store_texel_size(&tx_program_last(program)->stage.store);
+    const struct tx_sheet *sheet = units->sheet;
+    return sheet->coding && (!sheet->tiled || (rect.width == sheet->chunk_width &&
+                                               rect.height == sheet->chunk_height));
+}
+
+int tx_units_for_gpu(const struct tx_units *units, int unit)
+{
+    if (unit % units->parts || !units->gpu_chunks)
+        return 1;
+    return TX_MIN(units->gpu_chunks * units->parts, units->count - unit);
+}
+
+static bool render_on(struct tx_renderer *renderer, const struct tx_units *units,
+                      struct tx_stint *stint, struct tx_rect rect, struct tx_source *source,
+                      struct tx_error *err)
+{
+    struct tx_device *device = renderer->device;
+    size_t row_size =
+        rect.width * tx_store_texel_size(&tx_program_last(&units->plan->program)->stage.store);
+    stint->encoded = device->deflate && stint->count % units->parts == 0 && is_codable(units, rect);
+    stint->postponed = !stint->encoded && stint->count > units->parts;
+    if (stint->postponed || !rect.height)
+        return true;
+
     int64_t start = tx_nanoseconds();
-    if (!tx_source_fetch(source, tx_unit_reach(units, unit), err))
+    uint8_t *dst = stint->encoded ? NULL : stint->samples + rect.y % units->chunk_height * row_size;
+    if (!tx_render(renderer, &units->plan->program, tx_source_supply(source), rect,
+                   units->window_memory, dst, err))
         return false;
-    *report = (struct tx_unit_report){.reading = tx_nanoseconds() - start};
+    int64_t rendered = tx_nanoseconds();
+    if (stint->encoded && !device->deflate(device, units->sheet->coding, row_size, rect.height,
+                                           units->chunk_height, stint->chunks, err))
+        return false;
+    stint->reading += renderer->reading;
+    stint->computing = rendered - start - renderer->reading;
+    stint->encoding = tx_nanoseconds() - rendered;
+    return true;
+}
+
+bool tx_stint_render(const struct tx_units *units, struct tx_stint *stint, struct tx_worker *worker,
+                     struct tx_source *source, struct tx_error *err)
+{
+    struct tx_rect rect = joint_rect(units, stint->first, stint->count);
+    int64_t start = tx_nanoseconds();
+    if (rect.height && !tx_source_fetch(source, tx_program_reach(&units->plan->program, rect), err))
+        return false;
+    stint->reading = tx_nanoseconds() - start;
 
     for (;;) {
         struct tx_renderer *renderer;
         if (!tx_choose_renderer(worker, !units->plan->inexact, &renderer, err))
             return false;
-        report->device = renderer->device;
-        if (!rect.height)
+        stint->device = renderer->device;
+        if (render_on(renderer, units, stint, rect, source, err))
             return true;
-        if (tx_render(renderer, program, tx_source_supply(source), rect, units->window_memory,
-                      samples, err)) {
-            report->reading += renderer->reading;
-            report->computing = tx_nanoseconds() - start - report->reading;
-            worker->progress->computing += report->computing;
-            return true;
-        }
         if (renderer->supply_failed || !renderer->device->is_gpu || !tx_leave_gpu(worker, err))
             return false;
     }

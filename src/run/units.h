@@ -5,12 +5,16 @@
 #include "run/sheet.h"
 #include "run/source.h"
 
+enum { TX_MAX_STINT_CHUNKS = 64 };
+
 struct tx_units {
+    const struct tx_sheet *sheet;
     const struct tx_plan *plan;
     int chunk_width, chunk_height, columns;
     size_t chunk_size; /* in bytes */
     int parts, part_height;
     int count;
+    int gpu_chunks;       /* how many a GPU takes at once; 0 if even one is too much */
     int most_in_flight;   /* chunks */
     size_t window_memory; /* for each worker */
     bool narrow_reads;
@@ -24,14 +28,24 @@ struct tx_rect tx_chunk_rect(const struct tx_units *units, int chunk);
 
 /* May be empty at the bottom of the page. */
 struct tx_rect tx_unit_rect(const struct tx_units *units, int unit);
+/* Holds all that is read by any stint that starts with this unit. */
 struct tx_rect tx_unit_reach(const struct tx_units *units, int unit);
 
-struct tx_unit_report {
+/* How many units from this one on a GPU had best take at once: whole chunks, or just the one. */
+int tx_units_for_gpu(const struct tx_units *units, int unit);
+
+/* Units that are rendered as one rectangle. */
+struct tx_stint {
+    int first, count;
+    uint8_t *samples;               /* the packed rows of their chunk, if they have just one */
+    struct tx_chunk *const *chunks; /* one for each chunk */
+
+    /* What came of it. */
     const struct tx_device *device;
-    int64_t reading, computing;
+    bool encoded;   /* the chunks are filled, not the samples */
+    bool postponed; /* nothing is done: they are several chunks, and the GPU is gone */
+    int64_t reading, computing, encoding;
 };
 
-/* Renders a unit into its place in `samples`, its chunk's packed rows. */
-bool tx_unit_render(const struct tx_units *units, int unit, struct tx_worker *worker,
-                    struct tx_source *source, uint8_t *samples, struct tx_unit_report *report,
-                    struct tx_error *err);
+bool tx_stint_render(const struct tx_units *units, struct tx_stint *stint, struct tx_worker *worker,
+                     struct tx_source *source, struct tx_error *err);

@@ -190,6 +190,10 @@ static bool open_page(struct tx_flow *flow, struct tx_worker *worker, int index,
         return false;
     sheet->chunk_width = state->encoder->chunk_width;
     sheet->chunk_height = state->encoder->chunk_height;
+    bool host_needs_samples = sheet->plan.narrowed || sheet->plan.image.model == TX_MODEL_LAB ||
+                              self->options.overview_count;
+    sheet->coding = host_needs_samples ? NULL : state->encoder->coding;
+    sheet->tiled = self->options.tile_width > 0;
     return level == self->options.overview_count ||
            tx_overview_keep(&self->overviews, sheet, flow->temp, err);
 }

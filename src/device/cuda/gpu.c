@@ -177,6 +177,22 @@ static bool download(struct tx_device *device, uint8_t *dst, size_t size, struct
     return true;
 }
 
+static bool deflate(struct tx_device *device, const struct tx_coding *coding, size_t row_size,
+                    int rows, int chunk_rows, struct tx_chunk *const *chunks, struct tx_error *err)
+{
+    struct tx_gpu *gpu = (struct tx_gpu *)device;
+    return (gpu->coder || tx_gpu_coder_open(&gpu->coder, err)) &&
+           tx_gpu_deflate_chunks(
+               gpu->coder, gpu->stream, coding,
+               &(struct tx_gpu_rows){gpu->result.data, row_size, rows, chunk_rows}, chunks, err);
+}
+
+static bool check_deflate(struct tx_device *device, struct tx_error *err)
+{
+    return tx_cuda_ok(cudaSetDevice(((struct tx_gpu *)device)->index), "to start", err) &&
+           tx_gpu_coder_check(err);
+}
+
 static void close_gpu(struct tx_device *device)
 {
     struct tx_gpu *gpu = (struct tx_gpu *)device;
@@ -188,6 +204,7 @@ static void close_gpu(struct tx_device *device)
         tx_cuda_free(&held->tables);
         tx_cuda_free(&held->map);
     }
+    tx_gpu_coder_close(gpu->coder);
     tx_texture_free(&gpu->filtering);
     tx_cuda_free(&gpu->scratch);
     tx_cuda_free(&gpu->result);
@@ -221,6 +238,8 @@ bool tx_gpu_open(int index, enum tx_binding binding, struct tx_device **device,
         .run = run,
         .reserve_result = reserve_result,
         .download = download,
+        .deflate = deflate,
+        .check_deflate = check_deflate,
         .probe = tx_gpu_probe,
         .close = close_gpu,
     };
