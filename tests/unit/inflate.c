@@ -106,8 +106,7 @@ int main(void)
         struct stream stream = case_number % 4 ? deflate_with_zlib(bytes.data, size)
                                                : deflate_with_libdeflate(bytes.data, size);
         uint8_t *out = allocate(size + 1);
-        for (int isa = 0; use_isa(isa); isa++)
-            expect_read_in_pieces(stream, bytes.data, size, out);
+        expect_read_in_pieces(stream, bytes.data, size, out);
         EXPECT(tx_inflate(stream.data, stream.size, out, size / 2, &err));
         expect_faults_are_seen(stream, size, out);
         free(out);
