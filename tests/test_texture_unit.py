@@ -76,6 +76,9 @@ def test_image_commands_follow_the_model_without_its_quirks(texel, name):
     jobs = []
     for type_name in ["u8", "u16", "f16", "f32"] * 20:
         picture = random_picture(rng, type_name, longest=20)
+        if type_name == "f16":  # no bits that the blend would cut off, which the reference keeps
+            step = np.spacing(abs(picture.samples).max())
+            picture.samples[:] = np.rint(picture.samples / step) * step
         options = {"filter": name, "address": tuple(rng.choice(HARDWARE_ADDRESSES, 2))}
         warp = random_warp(rng, pick(rng, WARPS), picture, **options)
         jobs.append(Job(picture, [pick(rng, [warp, random_resize(rng, **options)])]))
