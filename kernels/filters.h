@@ -14,9 +14,8 @@ TX_KERNEL int tx_filter_radius(enum tx_filter_id filter)
 }
 
 /* Mitchell and Netravali's two-parameter family, for x below 2. */
-TX_KERNEL real tx_cubic(real x, double b, double c)
+TX_KERNEL real tx_cubic(real x, bool inner, double b, double c)
 {
-    bool inner = x < 1;
     real k3 = inner ? (real)(2 - 1.5 * b - c) : (real)(-b / 6 - c);
     real k2 = inner ? (real)(2 * b + c - 3) : (real)(b + 5 * c);
     real k1 = inner ? 0 : (real)(-2 * b - 8 * c);
@@ -30,30 +29,31 @@ TX_KERNEL real tx_lanczos(real x, int lobes)
     return x < (real)1e-9 ? 1 : sines * (real)(lobes / (TX_PI * TX_PI)) / (x * x);
 }
 
-/* The weight at a distance of `x` texels, before the weights are scaled to sum to 1. */
+/* The weight at a distance from 0 to the radius, before the weights are scaled to sum to 1. `inner`
+ * says on which side of 1 it lies, which a caller may know without looking. */
+TX_KERNEL real tx_filter_piece(enum tx_filter_id filter, real x, bool inner)
+{
+    switch (filter) {
+    case TX_CUBIC:
+        return tx_cubic(x, inner, 0, 0.5);
+    case TX_MITCHELL:
+        return tx_cubic(x, inner, 1.0 / 3, 1.0 / 3);
+    case TX_LANCZOS2:
+        return tx_lanczos(x, 2);
+    case TX_LANCZOS3:
+        return tx_lanczos(x, 3);
+    case TX_GAUSSIAN:
+        return x < 2 ? tx_exp2(x * x * (real)(-2 / TX_LN2)) : 0;
+    default:
+        return 1 - x;
+    }
+}
+
+/* The same at any offset. */
 TX_KERNEL real tx_filter_weight(enum tx_filter_id filter, real x)
 {
     x = tx_abs(x);
-    real weight;
-    switch (filter) {
-    case TX_CUBIC:
-        weight = tx_cubic(x, 0, 0.5);
-        break;
-    case TX_MITCHELL:
-        weight = tx_cubic(x, 1.0 / 3, 1.0 / 3);
-        break;
-    case TX_LANCZOS2:
-        weight = tx_lanczos(x, 2);
-        break;
-    case TX_LANCZOS3:
-        weight = tx_lanczos(x, 3);
-        break;
-    case TX_GAUSSIAN:
-        weight = tx_exp2(x * x * (real)(-2 / TX_LN2));
-        break;
-    default:
-        weight = 1 - x;
-    }
+    real weight = tx_filter_piece(filter, x, x < 1);
     return x < (real)tx_filter_radius(filter) ? weight : 0;
 }
 

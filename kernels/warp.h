@@ -13,7 +13,9 @@ TX_KERNEL real tx_unit_weights(enum tx_filter_id filter, real fraction, real *we
     real sum = 0;
     TX_UNROLL
     for (int t = 0; t < 2 * radius; t++) {
-        weights[t * step] = tx_filter_weight(filter, (real)(t + 1 - radius) - fraction);
+        int offset = t + 1 - radius;
+        real distance = offset > 0 ? (real)offset - fraction : fraction - (real)offset;
+        weights[t * step] = tx_filter_piece(filter, distance, offset == 0 || offset == 1);
         sum += weights[t * step];
     }
     return sum;

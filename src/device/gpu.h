@@ -13,6 +13,9 @@ struct tx_gpu_facts {
 /* The CUDA runtime that is built in, as 1000 major + 10 minor; 0 if there is none. */
 int tx_gpu_runtime_version(void);
 
+/* About what starting and stopping CUDA costs a run, and so what a GPU must be able to save. */
+double tx_gpu_start_seconds(void);
+
 /* Starts the driver, which takes a good part of a second. Fails with the reason if there is no GPU.
  */
 bool tx_gpu_count(int *count, struct tx_error *err);

@@ -5,6 +5,11 @@ int tx_gpu_runtime_version(void)
     return 0;
 }
 
+double tx_gpu_start_seconds(void)
+{
+    return INFINITY;
+}
+
 bool tx_gpu_count(int *count, struct tx_error *err)
 {
     *count = 0;

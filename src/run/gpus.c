@@ -4,9 +4,6 @@
 #include "device/gpu.h"
 #include "run/pool.h"
 
-/* Starting and stopping CUDA takes about this long, so a GPU must be able to save more. */
-#define WORTH_STARTING_NANOSECONDS 6e8
-
 bool tx_gpus_require(int index, struct tx_error *err)
 {
     int count;
@@ -52,9 +49,9 @@ static void consider_starting(struct tx_worker *worker)
      * them. */
     double spent = (double)(worker->progress->computing - worker->progress->reading / 2) /
                    worker->settings->threads;
-    bool worthwhile = fraction > 0 && spent > 2e7 &&
-                      spent * (1 - fraction) / fraction > WORTH_STARTING_NANOSECONDS;
-    if (!worthwhile || !tx_gpu_runtime_version())
+    double cost = 1e9 * tx_gpu_start_seconds();
+    /* The first moments say little about the rest. */
+    if (fraction <= 0 || spent < cost / 50 || spent * (1 - fraction) / fraction < cost)
         return;
     struct tx_gpus *gpus = worker->gpus;
     pthread_mutex_lock(&gpus->lock);

@@ -1,6 +1,7 @@
 /* Loading tiles of working values and storing rows of them. */
 #pragma once
 
+#include "device/cpu/pack.h"
 #include "device/cpu/runners.h"
 #include "kernels/lanes.h"
 #include "kernels/store.h"
@@ -120,6 +121,8 @@ static void store_row(const struct tx_task *task, real *restrict values, const r
             tx_narrow_masked(store, store->type, values + i * store->bands, dst + i * texel_size);
         return;
     }
+    if (pack_row(store, values, count * store->bands, dst))
+        return;
 #define NARROW(type) tx_narrow(store, type, values, count * store->bands, dst)
     TX_WITH_CONSTANT_TYPE(store->type, NARROW)
 #undef NARROW

@@ -13,6 +13,11 @@ int tx_gpu_runtime_version(void)
     return CUDART_VERSION;
 }
 
+double tx_gpu_start_seconds(void)
+{
+    return 0.6;
+}
+
 bool tx_gpu_count(int *count, struct tx_error *err)
 {
     cudaError_t result = cudaGetDeviceCount(count);
