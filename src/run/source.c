@@ -98,7 +98,8 @@ static bool decode(struct tx_source *source, int index, bool wanted, struct tx_e
     size_t pitch = rect.width * source->texel_size;
     if (!tx_keep_going(err) || !tx_buffer_reserve(&block->samples, pitch * rect.height, err))
         return false;
-    bool fits = (*source->needs.budget -= (int64_t)block->samples.capacity) >= 0;
+    int64_t cost = (int64_t)block->samples.capacity;
+    bool fits = atomic_fetch_sub(source->needs.budget, cost) >= cost;
     return source->page->read(source->page, rect, block->samples.data, pitch, err) &&
            (fits || !wanted || spill(source, index, err));
 }
