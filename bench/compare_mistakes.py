@@ -21,7 +21,7 @@ class Planted:
 
 
 def pick(random: Generator, choices: Sequence[T]) -> T:
-    return choices[random.integers(len(choices))]
+    return choices[int(random.integers(len(choices)))]
 
 
 def stored(values: Samples, like: Samples) -> Samples:

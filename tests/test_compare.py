@@ -222,6 +222,18 @@ def test_a_raw_dump_from_a_pipe(texel):
     texel(command + ":2048", input=dump, text=False)
 
 
+def test_a_longer_dump_never_passes(texel):
+    expected = spheres()[:100, :400, 1]
+    np.save(texel.folder / "expected.npy", expected)
+    np.pad(expected, ((0, 0), (0, 112))).tofile(texel.folder / "pitched.bin")
+    np.pad(expected, ((0, 1), (0, 0))).tofile(texel.folder / "longer.bin")
+    (result,) = results(texel, "expected.npy pitched.bin --raw 400x100x1:u8", status=1)
+    assert (result["causes"][0]["pitch"], result["causes"][0]["read_pitch"]) == (512, 400)
+    assert "has 40400" in texel.refuses(
+        "compare expected.npy longer.bin --raw 400x100x1:u8", status=2
+    )
+
+
 @pytest.mark.pipeline
 def test_trees(texel):
     part = spheres()[100:180, 100:200]

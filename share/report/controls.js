@@ -154,10 +154,11 @@ function listenToStage(canvas) {
   for (const type of ["pointermove", "pointerdown"])
     canvas.addEventListener(type, withImages((event) => viewer.point(event.offsetX, event.offsetY)));
   canvas.addEventListener("dblclick", withImages((event) => viewer.zoomBy(4, viewer.texelsAt(event.offsetX, event.offsetY))));
-  canvas.addEventListener("wheel", withImages((event) => {
+  byId("stage").addEventListener("wheel", withImages((event) => {
     event.preventDefault();
+    const { left, top } = canvas.getBoundingClientRect();
     const pixels = event.deltaY * (event.deltaMode ? 32 : 1);
-    viewer.zoomBy(2 ** clamp(-pixels / (event.ctrlKey ? 60 : 240), -1, 1), viewer.texelsAt(event.offsetX, event.offsetY));
+    viewer.zoomBy(2 ** clamp(-pixels / (event.ctrlKey ? 60 : 240), -1, 1), viewer.texelsAt(event.clientX - left, event.clientY - top));
   }), { passive: false });
   new ResizeObserver(() => viewer.redraw()).observe(canvas);
 }

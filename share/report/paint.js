@@ -4,7 +4,7 @@
 function bitmapOf(width, height, fill) {
   const image = new ImageData(width, height);
   fill(image.data);
-  const bitmap = Object.assign(document.createElement("canvas"), { width, height });
+  const bitmap = Object.assign(document.createElement("canvas"), { width, height, pixels: image.data });
   bitmap.getContext("2d").putImageData(image, 0, 0);
   return bitmap;
 }

@@ -10,7 +10,7 @@ function make(tag, attributes, ...children) {
   return element;
 }
 
-const percent = (share) => `${shortText(100 * share, 3)}%`;
+const percent = (share) => `${shortText(share < 1 ? Math.min(100 * share, 99.9) : 100 * share, 3)}%`;
 const kindsOf = (pair) => pair.causes.map((cause) => cause.kind).join(" + ");
 const decibels = (pair) => (typeof pair.psnr === "number" ? `${pair.psnr.toFixed(1)} dB` : "");
 
@@ -56,8 +56,11 @@ function figuresOf(pair) {
 }
 
 function causeCards(pair) {
-  if (!pair.causes.length && pair.verdict === "different" && pair.differing)
-    return [make("div", { class: "cause" }, make("p", {}, "No cause found: no known mistakes remove 90% of the error."))];
+  if (!pair.causes.length && pair.verdict === "different" && pair.differing) {
+    const { partial } = pair;
+    const closest = partial ? ` The closest leaves ${percent(partial.remaining)}: ${partial.text}. ${partial.hint}` : "";
+    return [make("div", { class: "cause" }, make("p", {}, `No cause found that removes 90% of the error.${closest}`))];
+  }
   return pair.causes.map((cause, i) =>
     make("div", { class: "cause" },
       make("code", {}, cause.kind),

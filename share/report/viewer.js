@@ -140,7 +140,7 @@ class Viewer {
     const rect = this.place(pane, x, y, ...size);
     context.fillStyle = this.checks;
     context.fillRect(...rect);
-    context.imageSmoothingEnabled = this.zoom * cell * devicePixelRatio < 2;
+    context.imageSmoothingEnabled = this.zoom * cell * devicePixelRatio < 1.5;
     context.imageSmoothingQuality = "high";
     context.drawImage(bitmap, 0, 0, size[0] / cell, size[1] / cell, ...rect);
   }
@@ -164,20 +164,26 @@ class Viewer {
   drawTexels(pane) {
     const { context } = this;
     context.font = `${Math.min(13, Math.floor(this.zoom / 4.6))}px ui-monospace, Menlo, Consolas, monospace`;
-    Object.assign(context, { textAlign: "center", textBaseline: "middle", strokeStyle: "#000b", lineWidth: 3, lineJoin: "round" });
+    Object.assign(context, { textAlign: "center", textBaseline: "middle" });
     for (const [x, y] of this.visible(pane, 1, Infinity)) {
       const [left, top, width, height] = this.place(pane, x, y, 1, 1);
       context.fillStyle = "#80808040";
       context.fillRect(left, top, width, 1);
       context.fillRect(left, top, 1, height);
       const lines = this.zoom >= NUMBERS_ZOOM ? this.numbersAt(pane.layer, x, y) : [];
-      context.fillStyle = "#fff";
+      if (lines.length) context.fillStyle = this.isLight(pane.layer, x, y) ? "#000c" : "#fffe";
       lines.forEach((text, i) => {
         const at = [left + width / 2, top + height / 2 + (i - (lines.length - 1) / 2) * Math.min(15, this.zoom / 4.2), width - 6];
-        context.strokeText(text, ...at);
         context.fillText(text, ...at);
       });
     }
+  }
+
+  isLight(layer, x, y) {
+    const side = index.tile, tile = this.images.tile(Math.floor(x / side), Math.floor(y / side));
+    const { pixels, width } = bitmapFor(tile, layer, this.images, this.look);
+    const [red, green, blue, alpha] = pixels.subarray(4 * ((y % side) * width + (x % side)));
+    return alpha < 100 || 0.3 * red + 0.6 * green + 0.1 * blue > 135;
   }
 
   numbersAt(layer, x, y) {
@@ -211,7 +217,7 @@ class Viewer {
     const titleWidth = context.measureText(title).width + 20, barWidth = 72;
     const width = titleWidth + (isHeat ? barWidth + context.measureText(top).width + 30 : 0);
     const x = pane.shown.x > pane.x ? pane.x + pane.width - width - 10 : pane.x + 10, y = pane.y + 10;
-    context.fillStyle = "#11131ae0";
+    context.fillStyle = "#22252f";
     context.beginPath();
     context.roundRect(x, y, width, 24, 6);
     context.fill();

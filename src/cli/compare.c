@@ -168,11 +168,13 @@ static bool prepare(struct session *session, struct tx_worker *worker, struct tx
     session->prints = !count_standard(options);
     session->judge = (struct tx_judge){
         .recipe = &invocation->recipe,
+        .for_longer_dumps = invocation->recipe,
         .criteria = &options->criteria,
         .wants_scores = invocation->json || invocation->verbose || options->report,
         .memory =
             worker->settings->memory / TX_MIN(matching->count, (size_t)worker->settings->threads),
     };
+    session->judge.for_longer_dumps.read.raw.may_be_longer = true;
     session->done = calloc(matching->count + 1, sizeof *session->done);
     return session->done || tx_fail_memory(err);
 }

@@ -147,7 +147,7 @@ static bool parse_raw(const struct tx_argument *argument, struct tx_error *err)
         return false;
     text += length;
     struct tx_raw_layout *raw = argument->field;
-    *raw = (struct tx_raw_layout){size[0], size[1], channels, (enum tx_type)type, 0, 0};
+    *raw = (struct tx_raw_layout){size[0], size[1], channels, (enum tx_type)type, 0, 0, false};
     return (take_bytes(&text, &raw->pitch) && take_bytes(&text, &raw->offset) && !*text) ||
            tx_fail_form(argument, example, err);
 }

@@ -5,8 +5,9 @@
 
 #include <jansson.h>
 
-/* Appends the fewest causes, at most three, that remove 90% of the squared error, or none. Each is
- * an object with `kind`, its parameters, `text`, `hint`, and the error that is left after it and
- * those before it. `measures` are the pair's, if its sides have one shape. */
+/* Adds to the `causes` of `result` the fewest, at most three, that remove 90% of the squared error,
+ * or none. Each is an object with `kind`, its parameters, `text`, `hint`, and the error that is
+ * left after it and those before it. If there are none, but one removes half, that becomes
+ * `partial`. `measures` are the pair's, if its sides have one shape. */
 bool tx_find_causes(const struct tx_pair *pair, const struct tx_measures *measures,
-                    struct tx_worker *worker, json_t *causes, struct tx_error *err);
+                    struct tx_worker *worker, json_t *result, struct tx_error *err);

@@ -4,15 +4,19 @@
 #include "compare/causes.h"
 #include "compare/summary.h"
 
+#include <sys/stat.h>
+
 const char *const tx_verdict_names[TX_VERDICTS] = {"same", "within", "different", "error"};
 
 static bool open_books(struct tx_comparison *comparison, const struct tx_judge *judge,
                        const struct tx_settings *settings, struct tx_error *err)
 {
+    const struct tx_recipe *recipe =
+        comparison->longer_dump ? &judge->for_longer_dumps : judge->recipe;
     for (int role = 0; role < TX_ROLES; role++) {
         struct tx_book *book = &comparison->books[role];
         const char *const *path = &comparison->paths[comparison->paths[role] ? role : !role];
-        if (!book->file && !tx_book_open_file(book, path, judge->recipe, settings, err))
+        if (!book->file && !tx_book_open_file(book, path, recipe, settings, err))
             return tx_blame(err, *path);
         book->memory = judge->memory / TX_ROLES;
     }
@@ -144,14 +148,46 @@ static bool examine(struct tx_comparison *comparison, const struct tx_judge *jud
     bool explains = differs && (comparison->verdict == TX_DIFFERENT || judge->wants_scores);
     if ((explains || judge->wants_scores) && !turn_to(comparison, comparison->page, worker, err))
         return false;
-    json_t *causes = json_object_get(comparison->result, "causes");
-    if (explains && !tx_find_causes(&comparison->pair, &found.worst, worker, causes, err))
+    if (explains &&
+        !tx_find_causes(&comparison->pair, &found.worst, worker, comparison->result, err))
         return false;
 
     bool unmeasurable = found.misshapen || found.total.lone || found.pages[0] != found.pages[1];
     comparison->severity = unmeasurable ? INFINITY : found.peak ? -tx_psnr(&found) : 0;
     tx_summarise(comparison, &found, judge->criteria);
     return true;
+}
+
+static bool names_pitch(const json_t *result)
+{
+    const json_t *cause;
+    size_t index;
+    json_array_foreach(json_object_get(result, "causes"), index, cause)
+    {
+        if (strcmp(tx_text_of(cause, "kind"), "pitch") == 0)
+            return true;
+    }
+    return false;
+}
+
+/* A dump that is longer than --raw says is an error, unless its pitch turns out to be why. */
+static bool examine_longer_dump(struct tx_comparison *comparison, const struct tx_judge *judge,
+                                struct tx_worker *worker)
+{
+    struct tx_error err;
+    for (int role = 0; role < TX_ROLES; role++) {
+        struct stat status;
+        bool reopens = stat(comparison->paths[role], &status) == 0 && S_ISREG(status.st_mode);
+        if (!judge->recipe->read.raw.width || (!comparison->books[role].file && !reopens))
+            return false;
+    }
+    comparison->longer_dump = true;
+    if (examine(comparison, judge, worker, &err) && comparison->verdict == TX_DIFFERENT &&
+        names_pitch(comparison->result))
+        return true;
+    json_decref(comparison->result);
+    comparison->result = tx_blank_result(comparison);
+    return false;
 }
 
 void tx_compare(struct tx_comparison *comparison, const struct tx_judge *judge,
@@ -167,7 +203,8 @@ void tx_compare(struct tx_comparison *comparison, const struct tx_judge *judge,
         comparison->severity = -INFINITY;
         tx_summarise_lone(comparison);
         return;
-    } else if (examine(comparison, judge, worker, &err)) {
+    } else if (examine(comparison, judge, worker, &err) ||
+               examine_longer_dump(comparison, judge, worker)) {
         return;
     }
     comparison->verdict = TX_TROUBLE;

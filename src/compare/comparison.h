@@ -35,6 +35,8 @@ struct tx_comparison {
     json_t *result;  /* as --json prints it */
     bool shown;      /* the report has a preview of it */
 
+    bool longer_dump; /* one file has more bytes than --raw describes */
+
     /* These are held only between tx_comparison_open and tx_comparison_close. */
     struct tx_book books[TX_ROLES];
     struct tx_pair pair;
@@ -43,6 +45,7 @@ struct tx_comparison {
 /* What all the comparisons of a run share. */
 struct tx_judge {
     const struct tx_recipe *recipe;
+    struct tx_recipe for_longer_dumps; /* the same, with may_be_longer set */
     const struct tx_criteria *criteria;
     bool wants_scores; /* also of pairs that pass */
     size_t memory;     /* for one comparison */

@@ -74,7 +74,7 @@ void tx_summarise_trouble(struct tx_comparison *comparison, const struct tx_erro
     char *text = tx_format_text("%s: %s", err->path, err->cause);
     conclude(comparison, text ? text : err->cause);
     json_object_set_new(comparison->result, "error", tx_json_text(err->cause));
-    json_array_clear(json_object_get(comparison->result, "causes"));
+
     free(text);
 }
 
@@ -105,7 +105,8 @@ static void describe_samples(struct sentence *sentence, int page, const struct t
     begin_clause(sentence);
     add(sentence, "%" PRId64 " of %" PRId64 " pixels differ%s (%.3g%%)", total->differing,
         total->texels, total->differing == 1 ? "s" : "",
-        100 * (double)total->differing / (double)total->texels);
+        fmin(100 * (double)total->differing / (double)total->texels,
+             total->differing < total->texels ? 99.9 : 100));
     if (total->largest > 0)
         add(sentence, ", by up to %.6g", total->largest);
     if (total->lone)
@@ -215,4 +216,8 @@ void tx_write_details(FILE *stream, const json_t *result)
                 json_number_value(json_object_get(cause, "remaining_rmse")));
     else if (json_object_get(result, "page"))
         fputs("  no cause found\n", stream);
+    if ((cause = json_object_get(result, "partial")))
+        fprintf(stream, "  the closest leaves %.2g%% of the squared error: %s: %s\n    %s\n",
+                100 * json_number_value(json_object_get(cause, "remaining")),
+                tx_text_of(cause, "kind"), tx_text_of(cause, "text"), tx_text_of(cause, "hint"));
 }

@@ -60,7 +60,7 @@ bool tx_raw_open_reader(const struct tx_input *input, const struct tx_read_optio
             !lay_out(&array, axes, raw->pitch, &size, &padding, err))
             return false;
     }
-    if (held < size - padding || held > size)
+    if (held < size - padding || (held > size && !raw->may_be_longer))
         return tx_fail(err,
                        "--raw describes %" PRIu64 " bytes, but the file has %" PRIu64
                        " after the offset; check the size, type, pitch and offset%s",

@@ -17,6 +17,7 @@ struct tx_raw_layout {
     enum tx_type type;
     uint64_t pitch; /* 0 for packed rows */
     uint64_t offset;
+    bool may_be_longer; /* what follows the array in the file is passed over */
 };
 
 struct tx_read_options {

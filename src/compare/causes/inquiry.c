@@ -170,7 +170,7 @@ struct tx_fit_quality tx_assess(const struct tx_inquiry *inquiry, const struct t
     bool enough = total.known >= FEWEST_SAMPLES && remaining < INFINITY;
     return (struct tx_fit_quality){
         .remaining = enough ? remaining : INFINITY,
-        .unfitted = total.residual > 0 ? total.residual / fabs(variation) : 0,
+        .unfitted = variation > 0 ? total.residual / variation : INFINITY,
         .rmse = sqrt(total.residual / total.count),
         .accounts_for_nan = guess->moved && total.unaccounted <= TX_EXPLAINED * total.lone,
     };

@@ -312,6 +312,14 @@ static json_t *motion_cause(const struct fitting *self, const struct motion *mot
         displacement(self, motion, 1, 0), displacement(self, motion, 1, self->size[1] - 1));
 }
 
+static void clip_overshoot(const struct tx_inquiry *inquiry, double *samples)
+{
+    enum tx_type type = inquiry->expected->raster.meant.type;
+    double low = tx_type_lowest(type), high = tx_type_highest(type);
+    for (size_t i = 0; inquiry->actual.step > 0 && i < tx_sample_count(inquiry); i++)
+        samples[i] = isfinite(samples[i]) ? TX_CLAMP(samples[i], low, high) : NAN;
+}
+
 bool tx_fit_motion(const struct tx_inquiry *inquiry, const struct tx_guess *base, int variant,
                    struct tx_guess *next)
 {
@@ -343,6 +351,7 @@ bool tx_fit_motion(const struct tx_inquiry *inquiry, const struct tx_guess *base
     for (int plane = 0; plane < tx_plane_count(inquiry); plane++)
         render(&self, &motion, plane / inquiry->channels, plane % inquiry->channels,
                next->predicted + (size_t)plane * TX_PLANE);
+    clip_overshoot(inquiry, next->predicted);
     next->moved = next->blurred = true;
     next->penalty *= 1.2;
     next->cause = motion_cause(&self, &motion, scales);

@@ -94,8 +94,7 @@ static bool looks_stale(const struct tx_inquiry *inquiry, const struct tx_region
     return thickest >= 3 && sqrt(mean) > (range[1] - range[0]) / 6;
 }
 
-/* Two unrelated images may be alike in one corner, but not this much more than elsewhere. */
-static bool stands_out(const struct tx_region *region, const struct tx_measures *measures)
+bool tx_stands_out(const struct tx_region *region, const struct tx_measures *measures)
 {
     double sound = (double)tx_area(region->sound);
     return (measures->squares - region->inside.squares) / sound <
@@ -113,7 +112,7 @@ struct tx_region tx_find_unwritten(const struct tx_inquiry *inquiry,
         struct strip_test test = {inquiry, !stale, (stale ? 9 : 25) * noise};
         struct tx_region rival = find_strips(&test, noise);
         if (rival.inside.squares > 1.05 * best.inside.squares &&
-            rival.inside.lone >= best.inside.lone && stands_out(&rival, measures) &&
+            rival.inside.lone >= best.inside.lone && tx_stands_out(&rival, measures) &&
             (!stale || looks_stale(inquiry, &rival)))
             best = rival;
     }

@@ -16,6 +16,10 @@ struct tx_region tx_find_unwritten(const struct tx_inquiry *inquiry,
 struct tx_region tx_find_border(const struct tx_inquiry *inquiry,
                                 const struct tx_measures *measures);
 
+/* Whether the rest of the page has far less error. Two unrelated images may be alike in one part,
+ * and a scale spoils the rim most, but not by so much. */
+bool tx_stands_out(const struct tx_region *region, const struct tx_measures *measures);
+
 /* These give NULL if ACTUAL is not one value: exactly, or but for faint white noise. */
 json_t *tx_constant_cause(const struct tx_inquiry *inquiry);
 json_t *tx_noisy_constant_cause(const struct tx_inquiry *inquiry, const double *expected);

@@ -40,7 +40,7 @@ enum grid_mode { NEAREST, DOWN, MIDDLE, UP, UNIFORM_MODES, TO_HALF = UNIFORM_MOD
 
 struct grid {
     enum grid_mode mode;
-    double step, squares;
+    double step, origin, squares;
 };
 
 static double on_grid(const struct tx_inquiry *inquiry, const struct grid *grid, double value)
@@ -49,11 +49,11 @@ static double on_grid(const struct tx_inquiry *inquiry, const struct grid *grid,
         return tx_half_to_float(tx_half_from_double(value));
     if (grid->mode == TO_SINGLE)
         return (float)value;
-    double steps = value / grid->step;
+    double steps = (value - grid->origin) / grid->step;
     steps = grid->mode == NEAREST ? rint(steps)
             : grid->mode == UP    ? ceil(steps - 1e-9)
                                   : floor(steps + 1e-9) + (grid->mode == MIDDLE ? 0.5 : 0);
-    return tx_as_stored(inquiry, steps * grid->step);
+    return tx_as_stored(inquiry, grid->origin + steps * grid->step);
 }
 
 struct grid_search {
@@ -84,12 +84,12 @@ static void try_grid(struct grid_search *search, struct grid grid)
     search->best = grid.squares < search->best.squares ? grid : search->best;
 }
 
-static void try_step(struct grid_search *search, double step)
+static void try_step(struct grid_search *search, double origin, double step)
 {
     if (step > 0.9 * search->rmse && step < 64 * search->rmse &&
         step > 1.5 * search->inquiry->expected->step)
         for (enum grid_mode mode = 0; mode < UNIFORM_MODES; mode++)
-            try_grid(search, (struct grid){mode, step, 0});
+            try_grid(search, (struct grid){mode, step, origin, 0});
 }
 
 static int by_value(const void *a, const void *b)
@@ -116,17 +116,19 @@ static double usual_gap(const struct tx_tones *tones)
 static void try_usual_grids(struct grid_search *search)
 {
     double full = search->inquiry->pair->full, unit = search->inquiry->expected->step;
+    const double *range = search->inquiry->ranges[TX_EXPECTED];
     try_grid(search, (struct grid){.mode = TO_SINGLE});
     try_grid(search, (struct grid){.mode = TO_HALF});
     for (int power = -40; power <= 32; power++) {
-        try_step(search, ldexp(1, power));
-        try_step(search, power > 0 ? full / (ldexp(1, power) - 1) : pow(10, power + 4));
+        try_step(search, 0, ldexp(1, power));
+        try_step(search, 0, power > 0 ? full / (ldexp(1, power) - 1) : pow(10, power + 4));
     }
-    for (int n = 2; n <= 128; n++) {
-        try_step(search, n * (unit > 0 ? unit : 1));
-        try_step(search, full / n);
+    for (int n = 2; n <= 256; n++) {
+        try_step(search, 0, n * (unit > 0 ? unit : 1));
+        try_step(search, 0, full / n);
+        try_step(search, range[0], (range[1] - range[0]) / n);
     }
-    try_step(search, usual_gap(&search->tones));
+    try_step(search, 0, usual_gap(&search->tones));
 }
 
 static json_t *grid_cause(const struct grid *grid)

@@ -35,6 +35,7 @@ struct search {
     double *predictions[MOST_CAUSES + 1];
     int most, fits;
     struct explanation best;
+    json_t *partial; /* the one cause that removes most, if that is half but not enough */
 };
 
 struct node {
@@ -61,6 +62,19 @@ static void offer(struct search *search, struct explanation rival)
     search->best = rival;
 }
 
+static double remaining_after(const json_t *cause)
+{
+    return json_number_value(json_object_get(cause, "remaining"));
+}
+
+static void offer_partial(struct search *search, json_t *cause)
+{
+    if (remaining_after(cause) >= (search->partial ? remaining_after(search->partial) : 0.5))
+        return;
+    json_decref(search->partial);
+    search->partial = json_incref(cause);
+}
+
 /* Takes over the guess's cause. A swap of channels that is all but exact is named even after a
  * cause that removes enough alone, since the image stays plainly wrong without it. */
 static void judge(struct search *search, const struct node *parent, int stage, struct node *node)
@@ -79,8 +93,12 @@ static void judge(struct search *search, const struct node *parent, int stage, s
         .accounts_for_nan = quality.accounts_for_nan,
     };
     json_array_append_new(node->explanation.causes, guess->cause);
-    if (quality.remaining <= TX_EXPLAINED && quality.unfitted <= (guess->any_tone ? 0.1 : 0.5))
+    if (!(quality.unfitted <= (guess->any_tone ? 0.1 : 0.5)))
+        return;
+    if (quality.remaining <= TX_EXPLAINED)
         offer(search, node->explanation);
+    else if (!parent->explanation.rank && search->most == MOST_CAUSES)
+        offer_partial(search, guess->cause);
 }
 
 static bool could_win(const struct search *search, const struct node *parent, int stage)
@@ -208,8 +226,7 @@ static void explore_beside(struct search *search, const struct tx_region *region
     json_t *cause;
     json_array_foreach(search->best.causes, index, cause)
     {
-        double remaining = json_number_value(json_object_get(cause, "remaining"));
-        json_object_set_new(cause, "remaining", tx_rounded(remaining * share, 4));
+        json_object_set_new(cause, "remaining", tx_rounded(remaining_after(cause) * share, 4));
     }
     if (search->best.causes)
         json_array_insert(search->best.causes, 0, region->cause);
@@ -227,7 +244,7 @@ static void try_regions(struct search *search, const struct tx_region regions[2]
         shares[i] = regions[i].cause ? squares / measures->squares : 1;
         if (regions[i].cause)
             set_remaining(regions[i].cause, shares[i], rmse);
-        if (shares[i] <= TX_EXPLAINED)
+        if (shares[i] <= TX_EXPLAINED && tx_stands_out(&regions[i], measures))
             offer_alone(search, regions[i].cause, shares[i], rmse, (shares[i] + 0.005) * (1 + i));
     }
     for (int i = 0; i < 2 && !settled && !search->best.causes; i++)
@@ -247,7 +264,8 @@ static void add_nan(struct search *search, const struct tx_region *unwritten,
     bool is_strip = unwritten->cause && (double)unwritten->inside.lone * inquiry->channels >=
                                             (1 - TX_EXPLAINED) * (double)measures->lone;
     struct tx_guess plain = {.predicted = search->predictions[0]};
-    if (!best->causes && !is_strip && tx_assess(inquiry, &plain).unfitted > 0.5)
+    if (!best->causes && !is_strip && measures->squares > 0 &&
+        tx_assess(inquiry, &plain).unfitted > 0.5)
         return;
     json_t *cause = is_strip ? json_incref(unwritten->cause) : tx_nan_cause(inquiry, measures);
     set_remaining(cause, measures->squares > 0,
@@ -327,7 +345,7 @@ static void take_samples(struct search *search, double *memory)
 }
 
 bool tx_find_causes(const struct tx_pair *pair, const struct tx_measures *measures,
-                    struct tx_worker *worker, json_t *causes, struct tx_error *err)
+                    struct tx_worker *worker, json_t *result, struct tx_error *err)
 {
     struct search search = {.most = MOST_CAUSES};
     struct tx_inquiry *inquiry = &search.inquiry;
@@ -351,9 +369,12 @@ bool tx_find_causes(const struct tx_pair *pair, const struct tx_measures *measur
             explain_same_shape(&search, &map, measures);
         else
             explore_all(&search);
-        json_array_extend(causes, search.best.causes);
+        json_array_extend(json_object_get(result, "causes"), search.best.causes);
+        if (!search.best.causes && search.partial)
+            json_object_set(result, "partial", search.partial);
     }
     json_decref(search.best.causes);
+    json_decref(search.partial);
     tx_buffer_free(&samples);
     tx_buffer_free(&scratch);
     free(map.cells);
