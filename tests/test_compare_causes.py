@@ -79,7 +79,7 @@ def test_no_cause_for_noise_or_another_image(texel):
 
 
 def test_the_closest_cause_is_not_called_one(texel):
-    result = compare(texel, scene(), add_noise(scene()[..., ::-1], 24, seeded("partial")))
+    result = compare(texel, scene(), add_noise(scene()[..., ::-1], 20, seeded("partial")))
     assert not result["causes"] and result["partial"]["kind"] == "channels"
     assert "the closest leaves" in texel("compare expected.npy actual.npy", status=1).stdout
 
