@@ -171,6 +171,7 @@ static bool prepare(struct session *session, struct tx_worker *worker, struct tx
         .for_longer_dumps = invocation->recipe,
         .criteria = &options->criteria,
         .wants_scores = invocation->json || invocation->verbose || options->report,
+        .wants_causes = invocation->verbose,
         .memory =
             worker->settings->memory / TX_MIN(matching->count, (size_t)worker->settings->threads),
     };

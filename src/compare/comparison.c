@@ -145,7 +145,7 @@ static bool examine(struct tx_comparison *comparison, const struct tx_judge *jud
         return false;
     comparison->verdict = decide(judge->criteria, &found);
     bool differs = found.misshapen || found.total.differing;
-    bool explains = differs && (comparison->verdict == TX_DIFFERENT || judge->wants_scores);
+    bool explains = differs && (comparison->verdict == TX_DIFFERENT || judge->wants_causes);
     if ((explains || judge->wants_scores) && !turn_to(comparison, comparison->page, worker, err))
         return false;
     if (explains &&

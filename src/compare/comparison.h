@@ -47,8 +47,8 @@ struct tx_judge {
     const struct tx_recipe *recipe;
     struct tx_recipe for_longer_dumps; /* the same, with may_be_longer set */
     const struct tx_criteria *criteria;
-    bool wants_scores; /* also of pairs that pass */
-    size_t memory;     /* for one comparison */
+    bool wants_scores, wants_causes; /* also of pairs that pass */
+    size_t memory;                   /* for one comparison */
 };
 
 /* Sets the verdict and the result, whatever happens, and leaves the comparison open. */

@@ -12,6 +12,7 @@ struct tx_quick_run {
     int differing, failing; /* texels */
     int largest;
     uint16_t distances[TX_QUICK_TEXELS]; /* the largest of each texel's channels */
+    uint16_t of_samples[TX_QUICK_TEXELS * TX_QUICK_CHANNELS];
 };
 
 /* A run of SSIM windows. Window `i` has the samples i, i + stride... of each row. */

@@ -45,14 +45,13 @@ static uint64_t subtract_words(const uint16_t *restrict a, const uint16_t *restr
     return squares;
 }
 
-TX_KERNEL void tally(const uint16_t *restrict distances, int channels, int count,
-                     uint16_t tolerance, struct tx_quick_run *restrict run)
+TX_KERNEL void tally(int channels, int count, uint16_t tolerance, struct tx_quick_run *restrict run)
 {
     uint16_t differing = 0, failing = 0, largest = 0;
     for (int i = 0; i < count; i++) {
         uint16_t distance = 0;
         for (int c = 0; c < channels; c++)
-            distance = TX_MAX(distance, distances[i * channels + c]);
+            distance = TX_MAX(distance, run->of_samples[i * channels + c]);
         run->distances[i] = distance;
         differing += distance > 0;
         failing += distance > tolerance;
@@ -66,17 +65,17 @@ TX_KERNEL void tally(const uint16_t *restrict distances, int channels, int count
 static void subtract(const void *expected, const void *actual, enum tx_type type, int channels,
                      int count, int tolerance, struct tx_quick_run *run)
 {
-    uint16_t distances[TX_QUICK_TEXELS * TX_QUICK_CHANNELS];
+    uint16_t *distances = run->of_samples;
     run->squares = type == TX_U8 ? subtract_bytes(expected, actual, count * channels, distances)
                                  : subtract_words(expected, actual, count * channels, distances);
     if (channels == 1)
-        tally(distances, 1, count, tolerance, run);
+        tally(1, count, tolerance, run);
     else if (channels == 2)
-        tally(distances, 2, count, tolerance, run);
+        tally(2, count, tolerance, run);
     else if (channels == 3)
-        tally(distances, 3, count, tolerance, run);
+        tally(3, count, tolerance, run);
     else
-        tally(distances, 4, count, tolerance, run);
+        tally(4, count, tolerance, run);
 }
 
 /* The sums of e, a, e² + a² and ea down each column. */
