@@ -1,7 +1,6 @@
 #include "cli/help.h"
 
-#include "base/isa.h"
-#include "device/gpu.h"
+#include "cli/values.h"
 
 enum { WIDTH = 100, HELP_COLUMN = 28 };
 
@@ -49,27 +48,27 @@ void tx_print_command_help(const struct tx_command *command)
 
 void tx_print_overview(FILE *stream)
 {
-    fputs("Usage: texel COMMAND [OPTIONS] [+ COMMAND [OPTIONS]]... INPUT... -o OUTPUT\n\n"
-          "Converts, resamples and checks TIFF, PNG, .npy and raw images, with the same bits on a "
-          "GPU or a CPU.\n"
-          "+ chains steps in one pass, with no rounding between them.\n\nCommands:\n",
-          stream);
+    fputs("Usage: texel " TX_SYNOPSIS "\n\n" TX_DESCRIPTION "\n\nCommands:\n", stream);
     for (const struct tx_command *const *command = tx_commands; *command; command++)
         fprintf(stream, "  %-10s%s\n", (*command)->name, (*command)->summary);
     fputs("\nExamples:\n", stream);
     for (const struct tx_command *const *command = tx_commands; *command; command++)
         fprintf(stream, "  texel %s\n", (*command)->examples[0].command);
     fputs("\n'texel COMMAND --help' lists a command's options. Exit status: 0 done, 1 an input "
-          "failed, 2 bad usage.\n",
+          "failed, 2 bad usage.\n"
+          "'texel --generate man|bash|zsh|fish' prints the manual page or a shell's completions.\n",
           stream);
 }
 
-void tx_print_version(void)
+bool tx_generate(const char *what, struct tx_error *err)
 {
-    printf("texel %s\ncpu: %s\n", TX_VERSION, tx_isa_names[tx_isa_chosen()]);
-    int cuda = tx_gpu_runtime_version();
-    if (cuda)
-        printf("gpu: CUDA %d.%d\n", cuda / 1000, cuda % 1000 / 10);
-    else
-        puts("gpu: none; built without CUDA");
+    static const struct tx_name names[] = {
+        {.name = "man"}, {.name = "bash"}, {.name = "zsh"}, {.name = "fish"}, {0}};
+    static void (*const printers[])(void) = {tx_print_manual, tx_print_bash_completions,
+                                             tx_print_zsh_completions, tx_print_fish_completions};
+    int index;
+    if (!tx_find_name(names, what, strlen(what), &index, err))
+        return tx_blame(err, "--generate");
+    printers[index]();
+    return true;
 }

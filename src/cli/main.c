@@ -45,6 +45,12 @@ static enum tx_exit dispatch(int argc, char **argv)
         tx_print_version();
         return TX_EXIT_OK;
     }
+    if (strcmp(argv[0], "--generate") == 0) {
+        if (tx_generate(argc == 2 ? argv[1] : "", &err))
+            return TX_EXIT_OK;
+        tx_say_error(&err);
+        return TX_EXIT_USAGE;
+    }
     if (!tx_pool_open(&worker, &err)) {
         tx_say_error(&err);
         return TX_EXIT_USAGE;
