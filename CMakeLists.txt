@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.19)
 project(texel VERSION 0.1.0 LANGUAGES C)
 
 option(TEXEL_CUDA "Build the GPU path if nvcc is found" ON)
@@ -62,4 +62,5 @@ include(cmake/cuda.cmake)
 add_executable(texel src/cli/main.c)
 target_link_libraries(texel PRIVATE texel_core)
 
+include(cmake/install.cmake)
 include(tests/CMakeLists.txt OPTIONAL)
