@@ -32,9 +32,11 @@ install_packages() {
         apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
+libraries=(libpng-dev libtiff-dev libisal-dev libdeflate-dev liblcms2-dev libexpat1-dev
+    libjansson-dev zlib1g-dev)
+
 install_build_packages() {
-    install_packages build-essential cmake pkg-config libpng-dev libtiff-dev libisal-dev \
-        libdeflate-dev liblcms2-dev libexpat1-dev libjansson-dev zlib1g-dev
+    install_packages build-essential cmake pkg-config "${libraries[@]}"
 }
 
 # Sets clang_format and clang_tidy. Their verdicts change between versions, so version 14 is used
