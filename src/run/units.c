@@ -1,7 +1,6 @@
 #include "run/units.h"
 
 #include "plan/window.h"
-#include <stdlib.h>
 
 enum { BAND_SIZE = 512 << 10 };
 
@@ -10,7 +9,7 @@ enum { BAND_SIZE = 512 << 10 };
 enum { UNIT_INPUT_SIZE = 512 << 10, LEAST_PART_HEIGHT = 16, HUGE_UNIT_INPUT_SIZE = 32 << 20 };
 
 /* Bytes of input or output that a GPU takes at once: each launch and wait costs a worker time. */
-#define GPU_STINT_SIZE (getenv("TX_STINT") ? atof(getenv("TX_STINT")) * 1e6 : 8e6)
+enum { GPU_STINT_SIZE = 4 << 20 };
 
 static void choose_parts(struct tx_units *units)
 {
