@@ -32,7 +32,7 @@ endfunction()
 # Everything but the C library, which must be the machine's own.
 function(bundle_libraries)
   file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${prefix}/bin/texel RESOLVED_DEPENDENCIES_VAR libraries
-    PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
+    PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv)\\.so")
   file(MAKE_DIRECTORY ${prefix}/lib/texel ${doc}/notices)
   foreach(library IN LISTS libraries)
     run(install -m 644 ${library} ${prefix}/lib/texel)
