@@ -98,7 +98,7 @@ TX_KERNEL double tx_support(enum tx_filter_id filter, double a, double b)
 /* S is sqrt(J J^T) with its eigenvalues raised to 1. A symmetric 2x2 matrix with eigenvalues e1
  * and e2 is (e1 + e2)/2 I + (e1 - e2)/2 N, where the reflection N depends only on the axes; so
  * J J^T gives N, and N gives both S and its inverse. */
-TX_OUTLINED struct tx_footprint tx_footprint_of(enum tx_filter_id filter, const double j[2][2])
+TX_KERNEL struct tx_footprint tx_footprint_of(enum tx_filter_id filter, const double j[2][2])
 {
     double xx = j[0][0] * j[0][0] + j[1][0] * j[1][0];
     double yy = j[0][1] * j[0][1] + j[1][1] * j[1][1];
@@ -126,8 +126,7 @@ TX_OUTLINED struct tx_footprint tx_footprint_of(enum tx_filter_id filter, const 
     double v = tx_support(filter, footprint.vv, footprint.uv);
     footprint.reach[0] = (mean + gap * cosine) * u + fabs(gap * sine) * v;
     footprint.reach[1] = (mean - gap * cosine) * v + fabs(gap * sine) * u;
-    double excess = major * minor / TX_MAX_EXACT_AREA;
-    footprint.stride = excess > 1 + 1e-9 ? (int)ceil(sqrt(excess)) : 1;
+    footprint.excess = major * minor / TX_MAX_EXACT_AREA;
     return footprint;
 }
 
@@ -163,12 +162,14 @@ struct tx_taps {
     int low[2], high[2];
     real uu, uv, vv;
     real box[2]; /* for `area`: the box's width in texels along u and v */
-    int stride;
+    int stride;  /* 1, or the side of the cells from each of which one texel is taken */
 };
 
-TX_KERNEL struct tx_taps tx_taps_of(const struct tx_footprint *footprint, const double point[2])
+/* All but the stride. */
+TX_KERNEL struct tx_taps tx_tap_box(const struct tx_footprint *footprint, const double point[2])
 {
     struct tx_taps taps;
+    TX_UNROLL
     for (int a = 0; a < 2; a++) {
         double base = floor(point[a] - 0.5);
         double fraction = point[a] - 0.5 - base;
@@ -182,7 +183,14 @@ TX_KERNEL struct tx_taps tx_taps_of(const struct tx_footprint *footprint, const 
     taps.vv = (real)footprint->vv;
     taps.box[0] = 1 / tx_sqrt(tx_fma(taps.uu, taps.uu, taps.uv * taps.uv));
     taps.box[1] = 1 / tx_sqrt(tx_fma(taps.vv, taps.vv, taps.uv * taps.uv));
-    taps.stride = footprint->stride;
+    taps.stride = 1;
+    return taps;
+}
+
+TX_KERNEL struct tx_taps tx_taps_of(const struct tx_footprint *footprint, const double point[2])
+{
+    struct tx_taps taps = tx_tap_box(footprint, point);
+    taps.stride = footprint->excess > 1 + 1e-9 ? (int)ceil(sqrt(footprint->excess)) : 1;
     return taps;
 }
 
@@ -196,13 +204,16 @@ TX_KERNEL real tx_tap_weight(enum tx_filter_id filter, const struct tx_taps *tap
     return tx_filter_weight(filter, u) * tx_filter_weight(filter, v);
 }
 
+/* A footprint with no more columns than this is summed over its whole bounding box. */
+enum { TX_NARROW_TAPS = 16 };
+
 /* Narrows row `j` of a slanted footprint to the taps that can have weight. */
 TX_KERNEL void tx_tap_row(enum tx_filter_id filter, const struct tx_taps *taps, int j, int *low,
                           int *high)
 {
     *low = taps->low[0];
     *high = taps->high[0];
-    if (*high - *low < 16 || tx_abs(taps->uv) < (real)1e-4)
+    if (*high - *low < TX_NARROW_TAPS || tx_abs(taps->uv) < (real)1e-4)
         return;
     real dy = (real)j - taps->fraction[1], radius = (real)tx_filter_radius(filter);
     real slack = (real)(2 * taps->stride);

@@ -29,9 +29,34 @@ TX_KERNEL tx_lanes tx_smooth(const real *centre, ptrdiff_t step, const real *wei
     return sum;
 }
 
-/* Fits the plane around one sample of a tile. */
+/* The weighted sums over the valid texels of one column. Heights are counted from one of them, so
+ * that flat ground gives exactly zero. */
+struct tx_column {
+    double base, total, y, yy, z, yz;
+};
+
+TX_KERNEL struct tx_column tx_sum_column(const real *centre, ptrdiff_t stride,
+                                         const double *weights, int reach)
+{
+    struct tx_column sums = {0, 0, 0, 0, 0, 0};
+    for (int j = -reach; j <= reach; j++) {
+        if (tx_is_nan(centre[j * stride]))
+            continue;
+        sums.base = sums.total == 0 ? centre[j * stride] : sums.base;
+        double w = weights[j < 0 ? -j : j], height = centre[j * stride] - sums.base;
+        sums.total += w;
+        sums.y += w * j;
+        sums.yy += w * j * j;
+        sums.z += w * height;
+        sums.yz += w * j * height;
+    }
+    return sums;
+}
+
+/* Fits the plane around one sample of a tile. `known`, unless NULL, keeps the columns of this row
+ * of outputs, laid out like the samples; a negative total marks one that is not summed yet. */
 TX_OUTLINED void tx_fit_plane(const struct tx_task *task, const real *centre, ptrdiff_t stride,
-                              real *gx, real *gy)
+                              struct tx_column *known, real *gx, real *gy)
 {
     *gx = *gy = TX_REAL_NAN;
     if (tx_is_nan(*centre))
@@ -39,23 +64,26 @@ TX_OUTLINED void tx_fit_plane(const struct tx_task *task, const real *centre, pt
     const struct tx_gradient *gradient = &task->stage.gradient;
     const double *weights = TX_TABLE(double, task, gradient->weights);
     double total = 0, x = 0, y = 0, z = 0, xx = 0, xy = 0, yy = 0, xz = 0, yz = 0;
-    for (int j = -gradient->radius; j <= gradient->radius; j++) {
-        int reach = j == 0 ? gradient->radius : gradient->smooth_radius;
-        for (int i = -reach; i <= reach; i++) {
-            double height = (double)centre[j * stride + i * task->stage.load.bands] - *centre;
-            if (height != height)
-                continue;
-            double w = weights[i < 0 ? -i : i] * weights[j < 0 ? -j : j];
-            total += w;
-            x += w * i;
-            y += w * j;
-            z += w * height;
-            xx += w * i * i;
-            xy += w * i * j;
-            yy += w * j * j;
-            xz += w * i * height;
-            yz += w * j * height;
-        }
+    for (int i = -gradient->radius; i <= gradient->radius; i++) {
+        int at = i * task->stage.load.bands;
+        struct tx_column column =
+            known && known[at].total >= 0
+                ? known[at]
+                : tx_sum_column(centre + at, stride, weights,
+                                i ? gradient->smooth_radius : gradient->radius);
+        if (known)
+            known[at] = column;
+        double w = weights[i < 0 ? -i : i], rise = column.base - *centre;
+        double heights = w * (column.z + rise * column.total);
+        total += w * column.total;
+        x += w * i * column.total;
+        y += w * column.y;
+        z += heights;
+        xx += w * i * i * column.total;
+        xy += w * i * column.y;
+        yy += w * column.yy;
+        xz += i * heights;
+        yz += w * (column.yz + rise * column.y);
     }
     xx -= x * x / total;
     xy -= x * y / total;

@@ -56,21 +56,20 @@ TX_DEVICE void tx_lookup_texel(const struct tx_task *task, int x, int y)
     tx_put_table_texel(task, (int)index, tx_task_texel(task, x, y));
 }
 
-/* The hw- filters see coordinates in 256ths of a texel. */
-TX_KERNEL double tx_round_to_256ths(double x)
+/* The index of the texel under a coordinate. hw-point rounds that to 256ths first, and a point that
+ * a matrix puts on an edge must not fall short of it by rounding. */
+TX_KERNEL double tx_nearest_texel(const struct tx_warp *warp, double x)
 {
-    return floor(x * 256 + 0.5) / 256;
+    return floor(x + (warp->filter == TX_HW_POINT ? 0x1p-9
+                      : warp->mapping == TX_MAP   ? 0
+                                                  : 0x1p-28));
 }
 
 /* Where in the window, along axis `a`, the texel under a finite coordinate lies. */
 TX_KERNEL int tx_nearest_index(const struct tx_task *task, int a, double x)
 {
     x = tx_address_reduce(task->stage.axis[a].address, x, task->stage.axis[a].size);
-    if (task->stage.warp.filter == TX_HW_POINT)
-        x = tx_round_to_256ths(x);
-    else if (task->stage.warp.mapping != TX_MAP)
-        x += 0x1p-28; /* a point that a matrix puts on an edge must not fall short by rounding */
-    return tx_window_address(task, a, (int)floor(x));
+    return tx_window_address(task, a, (int)tx_nearest_texel(&task->stage.warp, x));
 }
 
 TX_DEVICE void tx_warp_nearest_texel(const struct tx_task *task, int x, int y)

@@ -78,7 +78,8 @@ struct tx_footprint {
     bool unit;         /* it is not widened */
     double uu, uv, vv; /* the symmetric matrix from an offset in texels to the filter's argument */
     double reach[2];   /* how far the filter's support extends along x and y */
-    int stride;        /* 1, or the side of the cells from each of which one texel is taken */
+    double excess;     /* the area that it is widened over, as a share of the most that is summed
+                          exactly */
 };
 
 enum tx_mapping { TX_AFFINE, TX_PERSPECTIVE, TX_MAP };

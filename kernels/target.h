@@ -12,6 +12,7 @@
 #define TX_DEVICE static __device__ __forceinline__
 #define TX_OUTLINED TX_KERNEL
 #define TX_UNROLL _Pragma("unroll")
+#define TX_NO_UNROLL
 #define restrict __restrict__
 #else
 #define TX_KERNEL static inline __attribute__((always_inline))
@@ -20,6 +21,7 @@
     static __attribute__((noinline, unused)) /* large, and not worth specialising \
                                               */
 #define TX_UNROLL _Pragma("GCC unroll 32")
+#define TX_NO_UNROLL _Pragma("GCC unroll 1") /* so that a short loop is vectorised instead */
 #endif
 
 #define TX_MIN(a, b) ((a) < (b) ? (a) : (b))

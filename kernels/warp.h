@@ -78,6 +78,7 @@ enum { TX_TAP_BATCH = TX_LANES > 1 ? 8 : 1 };
 TX_KERNEL void tx_tap_batch(enum tx_filter_id filter, const struct tx_taps *taps, int i, int j,
                             real *weights)
 {
+    TX_NO_UNROLL
     for (int k = 0; k < TX_TAP_BATCH; k++)
         weights[k] = tx_tap_weight(filter, taps, i + k, j);
 }
@@ -104,6 +105,21 @@ TX_KERNEL void tx_add_tap(struct tx_tap_sums *sums, const struct tx_tile *tile, 
     if (tile->missing)
         sums->missing =
             tx_quad_fma(weight, tx_quad_load(tile->missing + offset, count), sums->missing);
+}
+
+TX_KERNEL void tx_add_tap_row(struct tx_tap_sums *sums, const struct tx_tap_sums *row)
+{
+    sums->values = tx_quad_fma(1, row->values, sums->values);
+    sums->missing = tx_quad_fma(1, row->missing, sums->missing);
+    sums->weight += row->weight;
+}
+
+TX_KERNEL void tx_put_tap_sums(const struct tx_tap_sums *sums, const struct tx_tile *tile,
+                               int count, real *values, real *missing)
+{
+    tx_quad_store(values, tx_quad_scale(1 / sums->weight, sums->values), count);
+    if (tile->missing)
+        tx_quad_store(missing, tx_quad_scale(1 / sums->weight, sums->missing), count);
 }
 
 /* Sums one row of a footprint, for the four bands from `c` on. */
@@ -153,13 +169,9 @@ TX_OUTLINED void tx_warp_general(enum tx_filter_id filter, const struct tx_task 
         struct tx_tap_sums sums = {tx_quad_zero(), tx_quad_zero(), 0};
         for (int j = taps->low[1]; j <= taps->high[1]; j += taps->stride) {
             struct tx_tap_sums row = tx_sum_tap_row(filter, task, tile, taps, j, c);
-            sums.values = tx_quad_fma(1, row.values, sums.values);
-            sums.missing = tx_quad_fma(1, row.missing, sums.missing);
-            sums.weight += row.weight;
+            tx_add_tap_row(&sums, &row);
         }
-        tx_quad_store(values + c, tx_quad_scale(1 / sums.weight, sums.values), bands - c);
-        if (tile->missing)
-            tx_quad_store(missing + c, tx_quad_scale(1 / sums.weight, sums.missing), bands - c);
+        tx_put_tap_sums(&sums, tile, bands - c, values + c, missing + c);
     }
 }
 
@@ -175,21 +187,39 @@ TX_KERNEL void tx_warp_outside(const struct tx_task *task, const struct tx_tile 
     }
 }
 
-/* An unwidened filter, if all its taps are inside the image. */
-TX_KERNEL bool tx_warp_unit(enum tx_filter_id filter, const struct tx_task *task,
+/* An unwidened filter anywhere: each column and row of taps is addressed once. */
+TX_KERNEL void tx_warp_unit(enum tx_filter_id filter, const struct tx_task *task,
                             const struct tx_tile *tile, const double point[2], real *values,
                             real *missing)
 {
-    int size[2] = {task->stage.axis[0].size, task->stage.axis[1].size}, first[2];
-    real weights[4 * TX_MAX_RADIUS], scale;
-    if (!tx_unit_taps(filter, size, point, first, weights, 1, &scale))
-        return false;
-    ptrdiff_t offset = tx_tile_offset(task, tile, tx_window_index(task, 0, first[0]),
-                                      tx_window_index(task, 1, first[1]));
-    for (int plane = 0; plane < (tile->missing ? 2 : 1); plane++)
-        tx_unit_apply(filter, (plane ? tile->missing : tile->values) + offset, tile->stride,
-                      task->stage.load.bands, weights, 1, scale, plane ? missing : values);
-    return true;
+    int taps = 2 * tx_filter_radius(filter), bands = task->stage.load.bands,
+        index[2][2 * TX_MAX_RADIUS];
+    real weights[4 * TX_MAX_RADIUS], total = 1;
+    TX_UNROLL
+    for (int a = 0; a < 2; a++) {
+        double base = floor(point[a] - 0.5);
+        real *row = weights + a * taps, sum = 0;
+        tx_unit_weights(filter, (real)(point[a] - 0.5 - base), row, 1);
+        TX_UNROLL
+        for (int t = 0; t < taps; t++) {
+            index[a][t] = tx_window_address(task, a, (int)base + 1 - taps / 2 + t);
+            row[t] =
+                index[a][t] == TX_OUTSIDE && task->stage.axis[a].address == TX_SKIP ? 0 : row[t];
+            sum += row[t];
+        }
+        total *= sum;
+    }
+    for (int plane = 0; plane < (tile->missing ? 2 : 1); plane++) {
+        for (int c = 0; c < bands; c += 4) {
+            const real *input = (plane ? tile->missing : tile->values) + c;
+            tx_quad sum;
+#define TX_TAP(i, j) \
+    tx_quad_load(input + tx_tile_offset(task, tile, index[0][i], index[1][j]), bands - c)
+            TX_UNIT_SUM(sum, taps, weights, 1, 1 / total, TX_TAP);
+#undef TX_TAP
+            tx_quad_store((plane ? missing : values) + c, sum, bands - c);
+        }
+    }
 }
 
 /* The working values of output (x, y). `missing` is written only if the tile has that plane. */
@@ -209,13 +239,12 @@ TX_KERNEL void tx_warp_texel(const struct tx_task *task, const struct tx_tile *t
         return;
     }
 
-    bool done = false;
-#define TX_TRY_UNIT(filter) done = tx_warp_unit(filter, task, tile, point, values, missing)
-    if (footprint.unit)
-        TX_WITH_CONSTANT_FILTER(stage->warp.filter, TX_TRY_UNIT)
-#undef TX_TRY_UNIT
-    if (done)
+    if (footprint.unit) {
+#define TX_UNIT(filter) tx_warp_unit(filter, task, tile, point, values, missing)
+        TX_WITH_CONSTANT_FILTER(stage->warp.filter, TX_UNIT)
+#undef TX_UNIT
         return;
+    }
     struct tx_taps taps = tx_taps_of(&footprint, point);
     tx_warp_general(stage->warp.filter, task, tile, &taps, values, missing);
 }

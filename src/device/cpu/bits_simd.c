@@ -5,6 +5,8 @@
 #include "kernels/hardware.h"
 #include "kernels/mode.h"
 
+enum { STRIP = 256 };
+
 #define FOR_EACH_OUTPUT(task, x, y)                                             \
     for (int y = (task)->rect.y; y < (task)->rect.y + (task)->rect.height; y++) \
         for (int x = (task)->rect.x; x < (task)->rect.x + (task)->rect.width; x++)
@@ -70,7 +72,7 @@ static bool run_move(const struct tx_task *task, struct tx_workspace *space, str
 {
     (void)space;
     (void)err;
-    enum { STRIP = 256 };
+
     struct tx_rect rect = task->rect;
     int across = task->stage.transposed, down = !across;
     ptrdiff_t texel_size = (ptrdiff_t)tx_store_texel_size(&task->stage.store);
@@ -98,22 +100,58 @@ static bool run_move(const struct tx_task *task, struct tx_workspace *space, str
     return true;
 }
 
-static bool run_lookup(const struct tx_task *task, struct tx_workspace *space, struct tx_error *err)
+static void lookup_strip(const struct tx_task *task, int x, int y, int count)
 {
-    (void)space;
-    (void)err;
-    FOR_EACH_OUTPUT(task, x, y)
-    tx_lookup_texel(task, x, y);
-    return true;
+    size_t size = tx_store_texel_size(&task->stage.store);
+    const uint16_t *indices =
+        (const uint16_t *)(task->input.data + window_offset(task, 1, tx_window_index(task, 1, y))) +
+        tx_window_index(task, 0, x);
+    ptrdiff_t offsets[STRIP];
+    for (int k = 0; k < count; k++)
+        offsets[k] = (ptrdiff_t)(indices[k] * size);
+    gather_units(tx_table_texel(task, 0), offsets, tx_table_texel(task, 0), size, count, size,
+                 tx_task_texel(task, x, y));
 }
 
-static bool run_warp_nearest(const struct tx_task *task, struct tx_workspace *space,
-                             struct tx_error *err)
+/* Points inside the image are found together, which vectorises; the others are done again. */
+TX_KERNEL void nearest_strip_by(const struct tx_task *task, enum tx_mapping mapping, int x, int y,
+                                int count)
+{
+    const struct tx_stage *stage = &task->stage;
+    ptrdiff_t offsets[STRIP];
+    for (int k = 0; k < count; k++) {
+        double point[2];
+        tx_warp_point(task, mapping, x + k, y, point);
+        double i = tx_nearest_texel(&stage->warp, point[0]),
+               j = tx_nearest_texel(&stage->warp, point[1]);
+        bool inside = (i >= 0) & (j >= 0) & (i < stage->axis[0].size) & (j < stage->axis[1].size);
+        ptrdiff_t offset = window_offset(task, 0, tx_window_index(task, 0, (int)(inside ? i : 0))) +
+                           window_offset(task, 1, tx_window_index(task, 1, (int)(inside ? j : 0)));
+        offsets[k] = inside ? offset : -1;
+    }
+    move_row(task, task->input.data, offsets, count, tx_task_texel(task, x, y));
+    for (int k = 0; k < count; k++)
+        if (offsets[k] < 0)
+            tx_warp_nearest_texel(task, x + k, y);
+}
+
+static void nearest_strip(const struct tx_task *task, int x, int y, int count)
+{
+    if (task->stage.warp.mapping == TX_AFFINE)
+        nearest_strip_by(task, TX_AFFINE, x, y, count);
+    else
+        nearest_strip_by(task, task->stage.warp.mapping, x, y, count);
+}
+
+static bool run_strips(const struct tx_task *task, struct tx_workspace *space, struct tx_error *err)
 {
     (void)space;
     (void)err;
-    FOR_EACH_OUTPUT(task, x, y)
-    tx_warp_nearest_texel(task, x, y);
+    struct tx_rect rect = task->rect;
+    for (int y = rect.y; y < rect.y + rect.height; y++)
+        for (int x = rect.x; x < rect.x + rect.width; x += STRIP)
+            (task->stage.kind == TX_STAGE_LOOKUP ? lookup_strip : nearest_strip)(
+                task, x, y, TX_MIN(STRIP, rect.x + rect.width - x));
     return true;
 }
 
@@ -161,9 +199,9 @@ static bool run_hardware(const struct tx_task *task, struct tx_workspace *space,
 
 const struct tx_runners TX_ISA_NAME(tx_bit_runners) = {{
     [TX_STAGE_MOVE] = run_move,
-    [TX_STAGE_LOOKUP] = run_lookup,
+    [TX_STAGE_LOOKUP] = run_strips,
     [TX_STAGE_RESIZE_MODE] = run_mode,
-    [TX_STAGE_WARP_NEAREST] = run_warp_nearest,
+    [TX_STAGE_WARP_NEAREST] = run_strips,
     [TX_STAGE_WARP_MODE] = run_mode,
     [TX_STAGE_WARP_HARDWARE] = run_hardware,
 }};

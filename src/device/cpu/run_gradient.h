@@ -19,14 +19,18 @@ TX_KERNEL void smooth_row(const real *centre, ptrdiff_t step, const real *restri
 }
 
 static void fit_marked_planes(const struct tx_task *task, const real *input, ptrdiff_t stride,
-                              int samples, real *gx, real *gy)
+                              int samples, struct tx_column *columns, real *gx, real *gy)
 {
     int any = 0;
     for (int s = 0; s < samples; s++)
         any |= tx_is_nan(gx[s] + gy[s]);
+    int rim = task->stage.gradient.radius * task->stage.load.bands;
+    for (int s = 0; any && columns && s < samples + 2 * rim; s++)
+        columns[s].total = -1;
     for (int s = 0; any && s < samples; s++)
         if (tx_is_nan(gx[s] + gy[s]))
-            tx_fit_plane(task, input + s, stride, gx + s, gy + s);
+            tx_fit_plane(task, input + s, stride, columns ? columns + rim + s : NULL, gx + s,
+                         gy + s);
 }
 
 static void store_gradients(const struct tx_task *task, const real *gx, const real *gy, int count,
@@ -41,7 +45,8 @@ static void store_gradients(const struct tx_task *task, const real *gx, const re
 
 /* `rows` has room for the differences along x of every row of the tile, and six more rows. */
 TX_KERNEL void gradient_rows(const struct tx_task *task, const struct tx_tile *tile,
-                             struct tx_rect part, int radius, int smooth_radius, real *rows)
+                             struct tx_rect part, int radius, int smooth_radius, real *rows,
+                             struct tx_column *columns)
 {
     const real *difference = TX_TABLE(real, task, task->stage.gradient.difference);
     const real *smooth = TX_TABLE(real, task, task->stage.gradient.smooth);
@@ -60,7 +65,7 @@ TX_KERNEL void gradient_rows(const struct tx_task *task, const struct tx_tile *t
         difference_row(input - rim, stride, difference, radius, samples + 2 * rim, dy);
         smooth_row(dx + row * stride, stride, smooth, smooth_radius, input, samples, gx);
         smooth_row(dy + rim, bands, smooth, smooth_radius, input, samples, gy);
-        fit_marked_planes(task, input, stride, samples, gx, gy);
+        fit_marked_planes(task, input, stride, samples, columns, gx, gy);
         store_gradients(task, gx, gy, part.width, part.x, part.y + row - radius, results);
     }
 }
@@ -73,12 +78,14 @@ static bool gradient_part(const struct tx_task *task, struct tx_rect part,
     struct tx_tile tile;
     real *rows;
     if (!load_tile(task, taps, space, &tile, err) ||
-        !reserve_reals(&space->scratch[0], tile.stride * (taps.height + 6), &rows, err))
+        !reserve_reals(&space->scratch[0], tile.stride * (taps.height + 6), &rows, err) ||
+        !tx_buffer_reserve(&space->scratch[1], tile.stride * sizeof(struct tx_column), err))
         return false;
     if (gradient->smooth_radius == 1)
-        gradient_rows(task, &tile, part, 1, 1, rows);
+        gradient_rows(task, &tile, part, 1, 1, rows, NULL);
     else
-        gradient_rows(task, &tile, part, gradient->radius, gradient->smooth_radius, rows);
+        gradient_rows(task, &tile, part, gradient->radius, gradient->smooth_radius, rows,
+                      gradient->radius > 1 ? (struct tx_column *)space->scratch[1].data : NULL);
     return true;
 }
 

@@ -156,7 +156,8 @@ static void gradient(const tx_task *task, tx_launch *launch)
                 tx_smooth(dx + at, input.stride, weights, stage->smooth_radius, input.values[at]);
             gy[to] = tx_smooth(dy + at, bands, weights, stage->smooth_radius, input.values[at]);
             if (tx_is_nan(gx.values[to] + gy[to]))
-                tx_fit_plane(task, input.values + at, input.stride, gx.values + to, gy + to);
+                tx_fit_plane(task, input.values + at, input.stride, nullptr, gx.values + to,
+                             gy + to);
         });
     for_each_cell(
         task, launch->stream, rect.width, rect.height, CELL {
