@@ -73,6 +73,8 @@ def test_no_cause_for_noise_or_another_image(texel):
     for image in (scene(), terrain(), page, np.full((64, 64), 255, np.uint8)):
         for sigma in (0.4, 3, 30):
             assert not compare(texel, image, add_noise(image, sigma, rng))["causes"]
+    coast = terrain() * (np.arange(173) > 90)[:, None, None]
+    assert not compare(texel, coast, terrain(1) / 3000)["causes"]
     for seed in range(4):
         assert not compare(texel, terrain(), terrain(seed) * (1 + seed))["causes"]
     assert "no cause found" in texel("compare expected.npy actual.npy", status=1).stdout

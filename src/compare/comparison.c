@@ -4,6 +4,7 @@
 #include "compare/causes.h"
 #include "compare/summary.h"
 
+#include <float.h>
 #include <sys/stat.h>
 
 const char *const tx_verdict_names[TX_VERDICTS] = {"same", "within", "different", "error"};
@@ -153,7 +154,9 @@ static bool examine(struct tx_comparison *comparison, const struct tx_judge *jud
         return false;
 
     bool unmeasurable = found.misshapen || found.total.lone || found.pages[0] != found.pages[1];
-    comparison->severity = unmeasurable ? INFINITY : found.peak ? -tx_psnr(&found) : 0;
+    double peak = fmin(fmax(found.peak, comparison->pair.full), DBL_MAX),
+           samples = (double)TX_MAX(found.total.samples, 1);
+    comparison->severity = unmeasurable ? INFINITY : found.total.squares / samples / peak / peak;
     tx_summarise(comparison, &found, judge->criteria);
     return true;
 }

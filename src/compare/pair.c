@@ -31,8 +31,9 @@ static void load_side(struct tx_worker *worker, void *context, size_t role)
     struct tx_book *book = &loading->books[role];
     struct tx_error *err = &loading->errors[role];
     const struct tx_image *own = &loading->stored[role], *other = &loading->stored[!role];
-    struct tx_treatment treatment = {
-        .expand = true, .to_srgb = own->model != other->model, .offset_lab = true};
+    struct tx_treatment treatment = {.expand = true,
+                                     .to_srgb = own->model != other->model,
+                                     .offset_lab = other->model == TX_MODEL_LAB};
     /* A dump says nothing of colours, so it is taken to hold what the other file does. */
     treatment.to_srgb &= other->model != TX_MODEL_GREY || other->channels != own->channels;
     bool indexed = own->model == TX_MODEL_PALETTE && other->model == TX_MODEL_PALETTE;

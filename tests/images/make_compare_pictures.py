@@ -37,7 +37,7 @@ def pairs():
 
 
 with tempfile.TemporaryDirectory() as name, chromium(1440, 780) as page:
-    folder, docs = Path(name), ROOT / "docs"
+    folder, docs = Path(name), ROOT / "docs" / "pictures"
     save_trees(folder, {key: tuple(map(np.ascontiguousarray, pair)) for key, pair in pairs().items()})
     texel = Texel(folder)
     texel("compare expected actual --tolerance 1 --report report.html", status=1)

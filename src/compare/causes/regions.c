@@ -106,7 +106,9 @@ struct tx_region tx_find_unwritten(const struct tx_inquiry *inquiry,
                                    const struct tx_measures *measures)
 {
     double noise = noise_of(inquiry, map);
-    bool quiet = noise * (double)measures->samples <= 2 * TX_EXPLAINED * measures->squares;
+    const double *range = inquiry->ranges[TX_ACTUAL];
+    bool quiet = sqrt(noise) < (range[1] - range[0]) / 10 &&
+                 noise * (double)measures->samples <= 2 * TX_EXPLAINED * measures->squares;
     struct tx_region best = find_strips(&(struct strip_test){inquiry, true, 0}, quiet ? noise : 0);
     for (int stale = 0; quiet && stale < 2; stale++) {
         struct strip_test test = {inquiry, !stale, (stale ? 9 : 25) * noise};

@@ -47,6 +47,7 @@ struct node {
 
 static void set_remaining(json_t *cause, double remaining, double rmse)
 {
+    remaining = remaining < 1e-6 ? 0 : remaining;
     json_object_set_new(cause, "remaining", tx_rounded(remaining < INFINITY ? remaining : 1, 4));
     json_object_set_new(cause, "remaining_rmse", tx_rounded(rmse, 4));
 }
