@@ -34,6 +34,7 @@ struct search {
     struct tx_inquiry inquiry;
     double *predictions[MOST_CAUSES + 1];
     int most, fits;
+    bool singly; /* one cause is usually enough, and far quicker to find */
     struct explanation best;
     json_t *partial; /* the one cause that removes most, if that is half but not enough */
 };
@@ -106,8 +107,8 @@ static bool could_win(const struct search *search, const struct node *parent, in
 {
     const struct explanation *best = &search->best;
     int rank = parent->explanation.rank + (stage != CHANNELS || parent->explanation.rank == 0);
-    if (stage < parent->first_stage || search->fits >= MOST_FITS || tx_interruption() ||
-        (int)json_array_size(parent->explanation.causes) >= search->most)
+    if (stage < parent->first_stage || (search->singly && rank > 1) || search->fits >= MOST_FITS ||
+        tx_interruption() || (int)json_array_size(parent->explanation.causes) >= search->most)
         return false;
     return !best->causes || rank < best->rank || (rank == best->rank && best->score > 1e-7);
 }
@@ -191,10 +192,13 @@ static void explore_swapped(struct search *search)
 
 static void explore_all(struct search *search)
 {
-    explore_swapped(search);
-    struct node root = root_of(search);
-    explore(search, &root);
-    json_decref(root.explanation.causes);
+    for (int pass = 0; pass < 2 && !search->best.causes; pass++) {
+        search->singly = pass == 0;
+        explore_swapped(search);
+        struct node root = root_of(search);
+        explore(search, &root);
+        json_decref(root.explanation.causes);
+    }
 }
 
 static void offer_alone(struct search *search, json_t *cause, double remaining, double rmse,
