@@ -8,7 +8,7 @@ enum { TX_ADDRESS_COUNT = TX_SKIP + 1, TX_OUTSIDE = -1 };
 
 TX_KERNEL int tx_modulo(int i, int period)
 {
-    int rest = i % period;
+    int rest = i % TX_MAX(period, 1);
     return rest < 0 ? rest + period : rest;
 }
 

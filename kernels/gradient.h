@@ -149,10 +149,10 @@ TX_KERNEL void tx_gradient_results(enum tx_gradient_kind kind, const struct tx_t
                                    const real *restrict gx, const real *restrict gy, int count,
                                    real *restrict result)
 {
-    const real *scales = TX_TABLE(real, task, task->stage.gradient.row_scales) + 2 * y;
-    real scale_x = scales[0], scale_y = scales[1];
+    const real *matrix = TX_TABLE(real, task, task->stage.gradient.row_matrices) + 4 * y;
+    real xx = matrix[0], xy = matrix[1], yx = matrix[2], yy = matrix[3];
     for (int s = 0; s < count; s++)
-        tx_gradient_result(kind, gx[s] * scale_x, gy[s] * scale_y,
+        tx_gradient_result(kind, tx_fma(xx, gx[s], xy * gy[s]), tx_fma(yy, gy[s], yx * gx[s]),
                            result + s * tx_gradient_values(kind));
 }
 

@@ -117,7 +117,7 @@ struct tx_gradient {
     tx_table difference; /* working values for distances 0..radius */
     tx_table smooth;     /* likewise, to smooth_radius */
     tx_table weights;    /* doubles: the operator's own weights along one axis */
-    tx_table row_scales; /* for each row two working values that multiply gx and gy */
+    tx_table row_matrices; /* for each row a 2x2 matrix of working values that (gx, gy) goes through */
 };
 
 enum tx_stage_kind {

@@ -1,4 +1,5 @@
-/* Text files as people save them: with or without a byte order mark, CR LF or a last newline. */
+/* Text files as people save them: with or without a byte order mark, or a last newline, and
+ * with lines ended by LF, CR LF or CR. */
 #pragma once
 
 #include "base/error.h"

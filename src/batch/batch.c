@@ -4,7 +4,9 @@
 #include "batch/state.h"
 #include "run/output.h"
 
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 static bool open_stack(const struct tx_batch *batch, struct tx_book *book, const char ***paths,
                        struct tx_error *err)
@@ -42,6 +44,23 @@ static bool check_format(const struct tx_recipe *recipe, const struct tx_format 
     return true;
 }
 
+/* Files beside an image that hold its georeferencing or nodata, which texel does not read. */
+static bool check_sidecars(const struct tx_item *item, struct tx_error *err)
+{
+    static const char *const endings[] = {".aux.xml", ".tfw", ".pgw", ".wld"};
+    for (size_t i = 0; i < TX_COUNT(endings); i++) {
+        char path[PATH_MAX];
+        int kept = (int)(i == 0 ? strlen(item->input) : (size_t)(tx_path_extension(item->input) - item->input));
+        snprintf(path, sizeof path, "%.*s%s", kept, item->input, endings[i]);
+        if (access(path, F_OK) != 0)
+            continue;
+        if (item->replaces_input)
+            return tx_fail(err, "%s describes it and would go out of date; fold that in with gdal_translate, or remove it", path);
+        tx_notice_once(path, "this is not read, so georeferencing or nodata in it is not applied; gdal_translate folds it into a GeoTIFF");
+    }
+    return true;
+}
+
 static bool record_output(const struct tx_batch *batch, const struct tx_item *item,
                           const struct tx_output *output, struct tx_error *err)
 {
@@ -58,7 +77,7 @@ static bool write_output(const struct tx_batch *batch, const struct tx_item *ite
                          struct tx_error *err)
 {
     const struct tx_format *format = item->format ? item->format : book->file->reader->format;
-    if (!check_format(batch->recipe, format, err) ||
+    if (!check_format(batch->recipe, format, err) || !check_sidecars(item, err) ||
         (batch->folder && !tx_make_parents(item->output, err)))
         return false;
     struct tx_output output;

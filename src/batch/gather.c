@@ -153,6 +153,12 @@ struct inspection {
     const struct tx_recipe *recipe;
 };
 
+/* GDAL keeps an image's overviews and mask beside it, as TIFFs. */
+static bool is_companion(const char *path)
+{
+    return strcmp(tx_path_extension(path), ".ovr") == 0 || strcmp(tx_path_extension(path), ".msk") == 0;
+}
+
 /* A pipe is not looked into, since that would use up what it holds. */
 static void inspect(struct tx_worker *worker, void *context, size_t index)
 {
@@ -164,6 +170,9 @@ static void inspect(struct tx_worker *worker, void *context, size_t index)
     struct stat status;
     bool standard = !item->walked && strcmp(item->input, "-") == 0;
     bool found = (standard ? fstat(STDIN_FILENO, &status) : stat(item->input, &status)) == 0;
+    struct tx_error cause;
+    if (!found)
+        tx_fail(&cause, "cannot open: %s", strerror(errno));
     bool regular = found && S_ISREG(status.st_mode);
     if (regular) {
         item->id = tx_file_id_of(&status);
@@ -178,8 +187,12 @@ static void inspect(struct tx_worker *worker, void *context, size_t index)
     }
     const struct tx_format *named = tx_format_of_name(item->input);
     bool looks_like_image = named && named != &tx_formats[TX_FORMAT_RAW] && (regular || !found);
-    if (item->walked && !item->format && !looks_like_image)
+    if (item->walked && ((!item->format && !looks_like_image) || is_companion(item->input)))
         item->state = TX_ITEM_NO_IMAGE;
+    else if (!found)
+        tx_item_fail(item, &cause);
+    if (item->state == TX_ITEM_NO_IMAGE && tx_is_foreign_image(item->input))
+        tx_notice_once(item->input, "skipped, with any more like it: texel reads only PNG, TIFF, .npy and raw");
 }
 
 void tx_inspect(struct tx_items *items, const struct tx_recipe *recipe, struct tx_worker *worker)

@@ -10,10 +10,9 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <unistd.h>
 
-static bool writes_folder(const struct tx_batch_options *options)
+static bool writes_folder(const struct tx_batch_options *options, const struct tx_recipe *recipe)
 {
     const char *output = options->output;
     if (output && (!*tx_path_name(output) || tx_is_folder(output)))
@@ -21,20 +20,7 @@ static bool writes_folder(const struct tx_batch_options *options)
     bool several =
         options->input_count != 1 || options->files_from || tx_is_folder(options->inputs[0]);
     return !options->stack &&
-           (several || options->name || (!output && (options->resume || options->shard_count)));
-}
-
-/* Whether a name promises an image format that texel does not write. */
-static bool is_foreign(const char *path)
-{
-    static const char *const extensions[] = {
-        ".jpg", ".jpeg", ".jxl", ".jp2", ".webp", ".avif", ".heic", ".gif", ".bmp",
-        ".tga", ".exr",  ".hdr", ".pbm", ".pgm",  ".ppm",  ".pnm",  ".pfm", ".dds",
-        ".ktx", ".ktx2", ".psd", ".pdf", ".svg",  ".ico",  ".npz"};
-    for (size_t i = 0; i < TX_COUNT(extensions); i++)
-        if (strcasecmp(tx_path_extension(path), extensions[i]) == 0)
-            return true;
-    return false;
+           (several || options->name || (!output && (options->resume || options->shard_count || recipe->format)));
 }
 
 static bool check_options(const struct tx_batch_options *options, const struct tx_recipe *recipe,
@@ -49,7 +35,7 @@ static bool check_options(const struct tx_batch_options *options, const struct t
         return tx_fail_usage(
             err, "--resume, --shard and --name need an output folder: end -o with a slash");
     const char *named = to_folder ? options->name : options->output;
-    if (named && !recipe->format && is_foreign(named))
+    if (named && !recipe->format && tx_is_foreign_image(named))
         return tx_fail_usage(err,
                              "texel writes PNG, TIFF, .npy and raw, not %s; --format picks one "
                              "whatever the name",
@@ -214,6 +200,8 @@ static bool prepare_folder(struct tx_batch *batch, struct tx_worker *worker, str
         return false;
     if (options->dry_run)
         return true;
+    if (tx_format_of_name(batch->folder) && !tx_is_folder(batch->folder))
+        tx_notice(batch->folder, "this becomes a folder, as the inputs are several; --stack joins them in one file");
     char *inside = tx_path_join(batch->folder, "");
     bool made = inside ? tx_make_parents(inside, err) : tx_fail_memory(err);
     free(inside);
@@ -258,7 +246,7 @@ static bool prepare_file(struct tx_batch *batch, struct tx_worker *worker, struc
 bool tx_batch_prepare(struct tx_batch *batch, struct tx_worker *worker, struct tx_error *err)
 {
     const struct tx_batch_options *options = batch->options;
-    bool to_folder = writes_folder(options);
+    bool to_folder = writes_folder(options, batch->recipe);
     if (!check_options(options, batch->recipe, to_folder, err) ||
         !tx_gather(options, to_folder ? options->output : NULL, &batch->items, err))
         return false;

@@ -18,8 +18,8 @@ static bool parse_flip(const struct tx_argument *argument, struct tx_error *err)
     if (!tx_find_name(flip_names, argument->text, strlen(argument->text), &index, err))
         return false;
     bool *flip = argument->field;
-    flip[0] = strchr(flip_names[index].name, 'x');
-    flip[1] = strchr(flip_names[index].name, 'y');
+    flip[0] |= strchr(flip_names[index].name, 'x') != NULL;
+ flip[1] |= strchr(flip_names[index].name, 'y') != NULL;
     return true;
 }
 

@@ -8,6 +8,7 @@
 #include "run/maps.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 /* The closing summary repeats this many failures. */
 enum { LISTED_FAILURES = 50 };
@@ -111,6 +112,17 @@ static void summarise(struct outcome *outcome, bool watched, const struct tx_pro
     }
 }
 
+static bool check_steps(const struct tx_invocation *invocation, struct tx_error *err)
+{
+    for (int i = 0; i < invocation->batch.input_count; i++) {
+        const char *input = invocation->batch.inputs[i];
+        const struct tx_command *meant = tx_find_command(input + (*input == '+'), &(struct tx_error){0});
+        if (meant && meant->step && access(input, F_OK) != 0)
+            return tx_fail_usage(err, "there is no file '%s'; to chain the command, write + %s", input, meant->name);
+    }
+    return true;
+}
+
 static bool check_run(struct tx_invocation *invocation, struct tx_error *err)
 {
     struct tx_batch_options *batch = &invocation->batch;
@@ -118,7 +130,9 @@ static bool check_run(struct tx_invocation *invocation, struct tx_error *err)
     const char *name = invocation->command->name;
     if (!batch->input_count && !batch->files_from)
         return tx_fail_usage(err, "%s needs an input; see texel %s --help", name, name);
-    if (!batch->output && !batch->in_place)
+    if (batch->input_count <= TX_MAX_STEPS && !check_steps(invocation, err))
+ return false;
+ if (!batch->output && !batch->in_place)
         return tx_fail_usage(err, "%s needs an output: name a file or a folder with -o", name);
     if (invocation->json && batch->output && strcmp(batch->output, "-") == 0)
         return tx_fail_usage(err, "--json and -o - cannot share standard output");

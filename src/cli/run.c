@@ -51,7 +51,7 @@ static int split_words(char *line, char **words)
 static enum tx_exit run_words(const struct script *script, int count, char **words)
 {
     if (count < 0) {
-        tx_say(NULL, "a quote is not closed");
+        tx_say(NULL, "a quote is not closed, or the line ends in a backslash; a command takes one line");
         return TX_EXIT_USAGE;
     }
     int skipped = count > 1 && strcmp(words[0], "texel") == 0;
@@ -71,7 +71,8 @@ static bool run_line(void *context, char *line, size_t number, struct tx_error *
         return tx_fail_memory(err);
     snprintf(origin, sizeof origin, "%s:%zu", script->invocation->batch.inputs[0], number);
     tx_console_set_origin(origin);
-    enum tx_exit status = run_words(script, split_words(line, words), words);
+    bool continued = *line && strchr(line, '\0')[-1] == '\\' && !strchr(line, '#');
+    enum tx_exit status = run_words(script, continued ? -1 : split_words(line, words), words);
     tx_console_set_origin(NULL);
     fflush(stdout); /* a program at the other end of a pipe may be waiting for it */
     script->status = TX_MAX(script->status, status);

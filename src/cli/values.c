@@ -43,7 +43,7 @@ bool tx_find_name(const struct tx_name *names, const char *text, size_t length, 
             return true;
         }
         int unlikeness = tx_unlikeness(text, length, names[i].name);
-        nearest = unlikeness < least ? names[i].name : nearest;
+        nearest = unlikeness <= least && unlikeness < TX_TOO_UNLIKE ? names[i].name : nearest;
         least = TX_MIN(least, unlikeness);
         snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s", i ? ", " : "",
                  names[i].name);

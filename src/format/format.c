@@ -1,5 +1,6 @@
 #include "format/format.h"
 
+#include "base/path.h"
 #include "format/png_format.h"
 #include "format/raw.h"
 #include "format/tiff.h"
@@ -50,4 +51,16 @@ bool tx_reader_open(const struct tx_input *input, const struct tx_read_options *
     if (!format)
         return tx_fail(err, "not a PNG, TIFF or .npy file; describe a memory dump with --raw");
     return format->open_reader(input, options, reader, err);
+}
+
+bool tx_is_foreign_image(const char *path)
+{
+    static const char *const extensions[] = {
+        ".jpg", ".jpeg", ".jxl", ".jp2", ".webp", ".avif", ".heic", ".gif", ".bmp",
+        ".tga", ".exr",  ".hdr", ".pbm", ".pgm",  ".ppm",  ".pnm",  ".pfm", ".dds",
+        ".ktx", ".ktx2", ".psd", ".pdf", ".svg",  ".ico",  ".npz"};
+    for (size_t i = 0; i < TX_COUNT(extensions); i++)
+        if (strcasecmp(tx_path_extension(path), extensions[i]) == 0)
+            return true;
+    return false;
 }

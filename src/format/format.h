@@ -23,6 +23,9 @@ extern const struct tx_format tx_formats[TX_FORMAT_COUNT];
 /* The format that the extension of `path` names, in any letter case, or NULL. */
 const struct tx_format *tx_format_of_name(const char *path);
 
+/* Whether the extension names a well-known image format that texel does not have. */
+bool tx_is_foreign_image(const char *path);
+
 /* The format that a file's first bytes show, or NULL. */
 const struct tx_format *tx_format_of_content(int fd);
 

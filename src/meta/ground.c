@@ -111,9 +111,8 @@ double tx_geo_unit(const struct tx_metadata *metadata)
     return metres ? 1 : cited_unit(metadata);
 }
 
-/* The length of a small step, given in radians of longitude and latitude. */
-static double on_ellipsoid(const struct tx_metadata *metadata, double latitude, double east,
-                           double north)
+/* Turns a small step from radians of longitude and latitude into metres. */
+static void onto_ellipsoid(const struct tx_metadata *metadata, double latitude, double step[2])
 {
     double radius = tx_geo_key(metadata, TX_GEO_SEMI_MAJOR_AXIS);
     double minor = tx_geo_key(metadata, TX_GEO_SEMI_MINOR_AXIS);
@@ -126,7 +125,8 @@ static double on_ellipsoid(const struct tx_metadata *metadata, double latitude, 
     double eccentricity2 = flattening * (2 - flattening);
     double w2 = 1 - eccentricity2 * sin(latitude) * sin(latitude);
     double across = radius / sqrt(w2), along = across * (1 - eccentricity2) / w2;
-    return hypot(east * across * cos(latitude), north * along);
+    step[0] *= across * cos(latitude);
+ step[1] *= along;
 }
 
 /* Without any coordinate system a grid is taken for metres, unless it could be degrees. */
@@ -139,7 +139,7 @@ static bool is_plain_grid(const struct tx_metadata *metadata, const double t[6])
 }
 
 bool tx_metadata_ground_metres(const struct tx_metadata *metadata, double x, double y, double dx,
-                               double dy, double *metres, struct tx_error *err)
+                               double dy, double metres[2], struct tx_error *err)
 {
     double t[6];
     if (!tx_geo_transform(metadata, t))
@@ -153,18 +153,18 @@ bool tx_metadata_ground_metres(const struct tx_metadata *metadata, double x, dou
     if (unit == 0)
         unit = 1;
 
-    double east = (t[0] * dx + t[1] * dy) * unit, north = (t[3] * dx + t[4] * dy) * unit;
+    metres[0] = (t[0] * dx + t[1] * dy) * unit;
+    metres[1] = (t[3] * dx + t[4] * dy) * unit;
     double northing = (t[3] * x + t[4] * y + t[5]) * unit;
     if (geographic) {
-        *metres = on_ellipsoid(metadata, northing, east, north);
+        onto_ellipsoid(metadata, northing, metres);
     } else if (is_web_mercator(metadata)) {
         double latitude = atan(sinh(northing / WGS84_RADIUS));
-        *metres = on_ellipsoid(metadata, latitude, east / WGS84_RADIUS,
-                               north / WGS84_RADIUS * cos(latitude));
-    } else {
-        *metres = hypot(east, north);
+        metres[0] /= WGS84_RADIUS;
+        metres[1] *= cos(latitude) / WGS84_RADIUS;
+        onto_ellipsoid(metadata, latitude, metres);
     }
-    return isfinite(*metres) ||
+    return isfinite(metres[0] + metres[1]) ||
            tx_fail(err, "its georeferencing is damaged; give the size of a texel with --spacing");
 }
 

@@ -42,10 +42,10 @@ bool tx_metadata_dpi(const struct tx_metadata *metadata, double dpi[2]);
 
 bool tx_metadata_is_georeferenced(const struct tx_metadata *metadata);
 
-/* Ground metres covered by the step (dx, dy) from the point (x, y), all in stored texels. Fails,
+/* Ground metres east and north covered by the step (dx, dy) from the point (x, y), all in stored texels. Fails,
  * naming --spacing, if the georeferencing does not tell. */
 bool tx_metadata_ground_metres(const struct tx_metadata *metadata, double x, double y, double dx,
-                               double dy, double *metres, struct tx_error *err);
+                               double dy, double metres[2], struct tx_error *err);
 
 /* Metres in one unit of a georeferenced height: 1 unless the file says otherwise. */
 double tx_metadata_height_unit(const struct tx_metadata *metadata);

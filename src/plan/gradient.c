@@ -28,7 +28,7 @@ static bool add_operator(struct tx_pass *pass, const struct tx_gradient_step *st
                          struct tx_error *err)
 {
     struct tx_gradient *gradient = &pass->stage.gradient;
-    double weights[MAX_RADIUS + 1];
+    double weights[MAX_RADIUS + 1] = {0};
     int radius = gradient->radius = operator_weights(step, weights);
     gradient->smooth_radius = step->weights == TX_CENTRAL ? 0 : radius;
     double moment = 0, total = weights[0];
@@ -51,47 +51,44 @@ static bool add_operator(struct tx_pass *pass, const struct tx_gradient_step *st
     return true;
 }
 
-/* The ground under one texel of row `y`, in metres. */
-static bool ground_spacing(const struct tx_plan *plan, int y, double spacing[2],
-                           struct tx_error *err)
+/* The matrix from a gradient along the texels of row `y` to one in metres to the east and south. */
+static bool ground_matrix(const struct tx_plan *plan, int y, double matrix[4], struct tx_error *err)
 {
-    double to_source[9], here[2], next[2], x = plan->image.width / 2.0;
+    double to_source[9], here[2], next[2], steps[2][2], x = plan->image.width / 2.0;
     if (!plan->has_matrix || !tx_matrix_invert(plan->matrix, to_source))
-        return tx_fail(err,
-                       "the ground size of a texel is unknown after a map; give it with --spacing");
+        return tx_fail(err, "the ground size of a texel is unknown after a map; give it with --spacing");
     tx_matrix_apply(to_source, x, y + 0.5, here);
     for (int a = 0; a < 2; a++) {
         tx_matrix_apply(to_source, x + !a, y + 0.5 + a, next);
-        if (!tx_metadata_ground_metres(plan->image.metadata, here[0], here[1], next[0] - here[0],
-                                       next[1] - here[1], &spacing[a], err))
+        if (!tx_metadata_ground_metres(plan->image.metadata, here[0], here[1], next[0] - here[0], next[1] - here[1], steps[a], err))
             return false;
     }
-    return true;
+    double area = steps[0][0] * steps[1][1] - steps[1][0] * steps[0][1];
+    matrix[0] = steps[1][1] / area;
+    matrix[1] = -steps[0][1] / area;
+    matrix[2] = steps[1][0] / area;
+    matrix[3] = -steps[0][0] / area;
+    return area != 0 || tx_fail(err, "its georeferencing gives a texel no area; give its size with --spacing");
 }
 
-static bool add_row_scales(const struct tx_plan *plan, struct tx_pass *pass,
-                           const struct tx_gradient_step *step, struct tx_error *err)
+static bool add_row_matrices(const struct tx_plan *plan, struct tx_pass *pass, const struct tx_gradient_step *step, struct tx_error *err)
 {
-    void *scales =
-        tx_add_reals(pass, 2 * (size_t)plan->image.height, &pass->stage.gradient.row_scales, err);
-    if (!scales)
+    void *table = tx_add_reals(pass, 4 * (size_t)plan->image.height, &pass->stage.gradient.row_matrices, err);
+    if (!table)
         return false;
     bool on_ground = (step->kind == TX_SLOPE || step->kind == TX_HILLSHADE) && !step->spacing[0] &&
                      tx_metadata_is_georeferenced(plan->image.metadata);
-    double unit = on_ground ? tx_metadata_height_unit(plan->image.metadata) : 1;
-    double gain[2] = {step->strength * unit, step->strength * unit};
+    double gain = step->strength * (on_ground ? tx_metadata_height_unit(plan->image.metadata) : 1);
+    double matrix[4] = {step->spacing[0] ? 1 / step->spacing[0] : 1, 0, 0, step->spacing[0] ? 1 / step->spacing[1] : 1};
     if (step->kind == TX_NORMAL) {
-        gain[0] /= tx_image_full_scale(&plan->image);
-        gain[1] = step->green_down ? gain[0] : -gain[0];
+        gain /= tx_image_full_scale(&plan->image);
+        matrix[3] *= step->green_down ? 1 : -1;
     }
     for (int y = 0; y < plan->image.height; y++) {
-        double spacing[2] = {step->spacing[0] ? step->spacing[0] : 1,
-                             step->spacing[0] ? step->spacing[1] : 1};
-        if (on_ground && !ground_spacing(plan, y, spacing, err))
+        if (on_ground && !ground_matrix(plan, y, matrix, err))
             return false;
-        for (int a = 0; a < 2; a++)
-            tx_sample_set(scales, tx_working_type(&pass->stage), 2 * (size_t)y + a,
-                          gain[a] / spacing[a]);
+        for (int i = 0; i < 4; i++)
+            tx_sample_set(table, tx_working_type(&pass->stage), 4 * (size_t)y + i, gain * matrix[i]);
     }
     return true;
 }
@@ -202,7 +199,7 @@ bool tx_plan_gradient(struct tx_plan *plan, const struct tx_step *given, struct 
     pass->stage.store.curved = 0;
     pass->stage.store.bands = bands;
     if (!add_operator(pass, &step.gradient, err) ||
-        !add_row_scales(plan, pass, &step.gradient, err))
+        !add_row_matrices(plan, pass, &step.gradient, err))
         return false;
     describe_picture(plan, step.gradient.kind);
     describe_result(plan, bands);

@@ -33,8 +33,7 @@ static bool arrange_for_png(struct tx_plan *plan, struct tx_error *err)
     bool alpha_in_place = image->alpha < 0 || (image->alpha == bands - 1 && bands % 2 == 0);
     if (bands > 4 || !alpha_in_place || (plan->is_measure && bands == 4))
         return tx_fail(err,
-                       "a PNG holds grey or RGB, and alpha, not these %d channels; pick some with "
-                       "--channels, or write TIFF",
+                       "a PNG holds grey or RGB, and alpha, not these %d channels; pick some with copy --channels (after + in a chain), or write TIFF",
                        bands);
     if (image->model != TX_MODEL_PALETTE && !(tx_is_packed_grey(image) && bands == 1)) {
         image->bits = tx_is_packed_grey(image) ? 8 : image->bits;
@@ -294,6 +293,15 @@ static bool palette_survives(const struct tx_plan *plan, const struct tx_request
     return image->type == TX_U8 && image->channels == 1 && (!plan->may_miss || hideable);
 }
 
+/* Whether a change of type is meant for a palette's indices, not its colours. */
+static bool wants_labels(const struct tx_image *image, const struct tx_request *request, const struct tx_target *target)
+{
+    if (!request->has_type || request->type == image->type || target->container == TX_INTO_PNG || target->range.kind == TX_RANGE_VALUES)
+        return false;
+    bool counts = request->type != TX_U8 && request->type != TX_U16 && !tx_type_is_float(request->type);
+    return counts || target->container == TX_INTO_ARRAY || target->range.kind == TX_RANGE_KEEP;
+}
+
 bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
                     const struct tx_target *target, struct tx_error *err)
 {
@@ -303,7 +311,8 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
         return tx_fail(
             err, "--colormap shows one channel, but the image has %d; pick one with --channels",
             image->channels);
-    if (image->model == TX_MODEL_PALETTE && !request->has_colormap) {
+    bool as_labels = image->model == TX_MODEL_PALETTE && wants_labels(image, request, target);
+    if (image->model == TX_MODEL_PALETTE && !request->has_colormap && !as_labels) {
         plan->wants_colours = !palette_survives(plan, request, target);
         if (plan->wants_colours || (png && plan->may_miss && !hide_in_palette(plan, err)))
             return plan->wants_colours;
@@ -327,6 +336,7 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
     if (png && !plan->is_measure && image->channels % 2 == 0 && image->alpha < 0) {
         image->alpha = image->channels - 1;
         ending.conversion.opacity = ending.conversion.colour;
+ plan->alpha_assumed = true;
     }
     ending.straighten = image->premultiplied && (png || ending.conversion.windowed);
     ending.premultiply = plan->straightened && !png && !ending.conversion.windowed;
@@ -334,5 +344,10 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
         !add_ending(plan, &ending, request->clip, err))
         return false;
     describe_output(plan, &ending);
+    if (as_labels) {
+        image->model = TX_MODEL_GREY;
+        image->palette = NULL;
+        plan->colours_changed = true;
+    }
     return !png || describe_png(plan, &ending, err);
 }

@@ -64,6 +64,15 @@ static bool pick_pages(struct tx_file *file, const struct tx_recipe *recipe, str
     return !recipe->projection || find_z_axis(file, err);
 }
 
+static void close_file(struct tx_file *file)
+{
+    if (file->reader)
+        file->reader->close(file->reader);
+    if (file->input.fd >= 0)
+        close(file->input.fd);
+    free(file);
+}
+
 bool tx_file_open(const char *path, const struct tx_recipe *recipe, const char *temp,
                   struct tx_file **file, struct tx_error *err)
 {
@@ -72,13 +81,13 @@ bool tx_file_open(const char *path, const struct tx_recipe *recipe, const char *
         return tx_fail_memory(err);
     *opened = (struct tx_file){.input.fd = -1, .references = 1};
     if (open_input(path, temp, &opened->input, err) &&
-        tx_reader_open(&opened->input, &recipe->read, &opened->reader, err) &&
+        tx_reader_open(&opened->input, &recipe->read, &opened->reader, err) && opened->reader &&
         pick_pages(opened, recipe, err)) {
         *file = opened;
         return true;
     }
     tx_name_file(err, opened->input.path);
-    tx_file_release(opened);
+ close_file(opened);
     return false;
 }
 
@@ -90,11 +99,6 @@ struct tx_file *tx_file_retain(struct tx_file *file)
 
 void tx_file_release(struct tx_file *file)
 {
-    if (!file || --file->references > 0)
-        return;
-    if (file->reader)
-        file->reader->close(file->reader);
-    if (file->input.fd >= 0)
-        close(file->input.fd);
-    free(file);
+    if (file && --file->references == 0)
+        close_file(file);
 }

@@ -43,7 +43,8 @@ struct run {
 
 /* A worker's next piece. */
 struct claim {
-    struct slot *slot; /* of the first unit; those of later chunks follow it */
+ struct page_run *page;
+ struct slot *slot; /* of the first unit; those of later chunks follow it */
     int unit, count;
 };
 
@@ -107,19 +108,19 @@ static void open_page(struct run *run, struct tx_worker *worker, struct tx_error
     pthread_cond_broadcast(&run->changed);
 }
 
-static bool add_slot(struct run *run, struct page_run *page, struct tx_error *err)
+static bool add_slot(struct run *run, struct page_run *page, int index, struct tx_error *err)
 {
     struct slot *slot = run->spare ? run->spare : calloc(1, sizeof *slot);
     if (!slot)
         return tx_fail_memory(err);
     run->spare = slot->next;
-    int index = page->next_unit / page->units.parts;
+    
     *slot = (struct slot){.page = page,
                           .index = index,
                           .parts_left = page->units.parts,
                           .samples = slot->samples,
                           .chunk = slot->chunk};
-    *(run->head ? &run->tail->next : &run->head) = slot;
+    *(run->tail ? &run->tail->next : &run->head) = slot;
     run->tail = slot;
     run->slots_in_flight++;
     return tx_buffer_reserve(&slot->samples, page->units.chunk_size, err);
@@ -128,12 +129,14 @@ static bool add_slot(struct run *run, struct page_run *page, struct tx_error *er
 static bool take_units(struct run *run, struct page_run *page, int count, struct claim *claim,
                        struct tx_error *err)
 {
-    *claim = (struct claim){NULL, page->next_unit, count};
-    for (; count > 0; count--, page->next_unit++) {
-        if (page->next_unit % page->units.parts == 0 && !add_slot(run, page, err))
+    int parts = page->units.parts;
+    if (page->next_unit % parts == 0 && !add_slot(run, page, page->next_unit / parts, err))
+        return false;
+    *claim = (struct claim){page, run->tail, page->next_unit, count};
+    for (int later = parts; later < count; later += parts)
+        if (!add_slot(run, page, (page->next_unit + later) / parts, err))
             return false;
-        claim->slot = claim->slot ? claim->slot : run->tail;
-    }
+    page->next_unit += count;
     return true;
 }
 
@@ -205,6 +208,7 @@ static void put_ready_slots(struct run *run, struct tx_error *err)
         run->flow->report.writing += tx_nanoseconds() - start;
         run->putting = false;
         run->head = slot->next;
+ run->tail = run->head ? run->tail : NULL;
         slot->next = run->spare;
         run->spare = slot;
         run->slots_in_flight--;
@@ -263,8 +267,8 @@ static bool digest_slot(struct run *run, struct tx_worker *worker, struct slot *
 static bool do_claim(struct run *run, struct tx_worker *worker, struct claim claim,
                      struct tx_error *err)
 {
-    struct page_run *page = claim.slot->page;
-    int parts = page->units.parts, count = (int)tx_divide_up(claim.count, parts);
+    struct page_run *page = claim.page;
+ int parts = page->units.parts, count = (int)tx_divide_up(claim.count, parts);
     struct slot *slots[TX_MAX_STINT_CHUNKS] = {claim.slot};
     struct tx_chunk *chunks[TX_MAX_STINT_CHUNKS] = {&claim.slot->chunk};
     for (int i = 1; i < count; i++) {
@@ -284,7 +288,7 @@ static bool do_claim(struct run *run, struct tx_worker *worker, struct claim cla
     for (int i = 0; ok && i < count; i++) {
         if (stint.postponed)
             ok =
-                do_claim(run, worker, (struct claim){slots[i], claim.unit + i * parts, parts}, err);
+                do_claim(run, worker, (struct claim){page, slots[i], claim.unit + i * parts, parts}, err);
         else if (stint.encoded)
             slots[i]->digested = true;
         else if ((slots[i]->parts_left -= claim.count) == 0)
@@ -300,11 +304,10 @@ static void work(struct tx_worker *worker, void *context)
     struct claim claim;
     pthread_mutex_lock(&run->lock);
     while (claim_units(run, worker, &claim, &err)) {
-        const struct page_run *page = claim.slot->page;
+        
         if (do_claim(run, worker, claim, &err))
             put_ready_slots(run, &err);
-        else
-            fail(run, page, &err);
+ else fail(run, claim.page, &err);
     }
     pthread_mutex_unlock(&run->lock);
 }

@@ -47,7 +47,7 @@ static void consider_starting(struct tx_worker *worker)
     double fraction = tx_progress_fraction(worker->progress);
     /* Samples must still be read and copied to the GPU, which eats up a gain that is small beside
      * them. */
-    double spent = (double)(worker->progress->computing - worker->progress->reading / 2) /
+    double spent = ((double)worker->progress->computing - (double)worker->progress->reading / 2) /
                    worker->settings->threads;
     double cost = 1e9 * tx_gpu_start_seconds();
     /* The first moments say little about the rest. */

@@ -140,9 +140,10 @@ static bool run_part(const struct rendering *r, int slot, const struct part *par
                            .tables = pass->tables,
                            .input = held->window,
                            .rect = part->rect,
-                           .dst = dst,
+                           
                            .pitch = pitch};
-    if (pass->map)
+    task.dst = dst;
+ if (pass->map)
         task.map = (struct tx_window){.rect = {0, 0, pass->map->width, pass->map->height},
                                       .data = pass->map->data,
                                       .pitch = tx_map_pitch(pass->map)};

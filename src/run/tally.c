@@ -28,10 +28,15 @@ static uint64_t key_of(double value)
     return bits & SIGN ? ~bits : bits | SIGN;
 }
 
+static uint64_t known_mask(const struct tx_search *search)
+{
+    return search->known_bits < 64 ? ~(UINT64_MAX >> search->known_bits) : UINT64_MAX;
+}
+
 static double value_of(const struct tx_search *search, const struct tx_rank *rank)
 {
     uint64_t bits = rank->prefix & SIGN ? rank->prefix & ~SIGN : ~rank->prefix;
-    return tx_double_from_bits(bits >> (64 - search->known_bits) << (64 - search->known_bits));
+    return tx_double_from_bits(bits & known_mask(search));
 }
 
 static int ranks_per_series(const struct tx_search *search)
@@ -47,7 +52,7 @@ static size_t histograms_per_series(const struct tx_search *search)
 
 static int next_digit_bits(const struct tx_search *search)
 {
-    return TX_MIN(search->digit_bits, 64 - search->known_bits);
+    return TX_CLAMP(64 - search->known_bits, 1, TX_MIN(search->digit_bits, MOST_DIGIT_BITS));
 }
 
 static size_t counter_count(const struct tx_search *search)
@@ -137,7 +142,7 @@ bool tx_search_advance(struct tx_search *search, const struct tx_tally *tally)
         }
     }
     search->known_bits += next_digit_bits(search);
-    return !search->percentile_count || search->known_bits == 64 || bits << search->known_bits == 0;
+    return !search->percentile_count || (bits & ~known_mask(search)) == 0;
 }
 
 double tx_search_percentile(const struct tx_search *search, int series, int index)
@@ -183,12 +188,12 @@ void tx_tally_count(struct tx_tally *tally, int series, struct tx_samples sample
     size_t count = histograms_per_series(search);
     uint64_t *histograms = tally->histograms + (series * count << bits);
     const struct tx_rank *ranks = search->ranks + (size_t)series * ranks_per_series(search);
-    uint64_t prefix_mask = known ? ~(uint64_t)0 << (64 - known) : 0;
+    uint64_t prefix_mask = known_mask(search);
     for (size_t i = 0; count && i < samples.count; i++) {
         double value = sample_at(samples, i);
         uint64_t key = key_of(value);
         for (size_t h = 0; isfinite(value) && h < count; h++)
             if ((key & prefix_mask) == ranks[h].prefix)
-                histograms[(h << bits) + (key << known >> (64 - bits))]++;
+                histograms[(h << bits) + (key << known >> 1 >> (63 - bits))]++;
     }
 }

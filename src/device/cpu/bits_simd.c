@@ -7,10 +7,6 @@
 
 enum { STRIP = 256 };
 
-#define FOR_EACH_OUTPUT(task, x, y)                                             \
-    for (int y = (task)->rect.y; y < (task)->rect.y + (task)->rect.height; y++) \
-        for (int x = (task)->rect.x; x < (task)->rect.x + (task)->rect.width; x++)
-
 /* Copies `count` units of `size` bytes, each from `src` plus its offset, or from `border`. */
 TX_KERNEL void gather(const uint8_t *src, const ptrdiff_t *offsets, const uint8_t *border,
                       size_t size, int count, size_t dst_step, uint8_t *restrict dst)
@@ -76,7 +72,7 @@ static bool run_move(const struct tx_task *task, struct tx_workspace *space, str
     struct tx_rect rect = task->rect;
     int across = task->stage.transposed, down = !across;
     ptrdiff_t texel_size = (ptrdiff_t)tx_store_texel_size(&task->stage.store);
-    ptrdiff_t offsets[STRIP], outside[STRIP];
+    ptrdiff_t offsets[STRIP] = {0}, outside[STRIP];
     memset(outside, -1, sizeof outside);
 
     for (int x = rect.x; x < rect.x + rect.width; x += STRIP) {
@@ -143,33 +139,6 @@ static void nearest_strip(const struct tx_task *task, int x, int y, int count)
         nearest_strip_by(task, task->stage.warp.mapping, x, y, count);
 }
 
-static bool run_strips(const struct tx_task *task, struct tx_workspace *space, struct tx_error *err)
-{
-    (void)space;
-    (void)err;
-    struct tx_rect rect = task->rect;
-    for (int y = rect.y; y < rect.y + rect.height; y++)
-        for (int x = rect.x; x < rect.x + rect.width; x += STRIP)
-            (task->stage.kind == TX_STAGE_LOOKUP ? lookup_strip : nearest_strip)(
-                task, x, y, TX_MIN(STRIP, rect.x + rect.width - x));
-    return true;
-}
-
-static bool run_mode(const struct tx_task *task, struct tx_workspace *space, struct tx_error *err)
-{
-    if (!tx_buffer_reserve(&space->values, task->stage.vote_slots * sizeof(struct tx_vote), err))
-        return false;
-    struct tx_vote *votes = (struct tx_vote *)space->values.data;
-    FOR_EACH_OUTPUT(task, x, y)
-    {
-        if (task->stage.kind == TX_STAGE_RESIZE_MODE)
-            tx_resize_mode_texel(task, x, y, votes);
-        else
-            tx_warp_mode_texel(task, x, y, votes);
-    }
-    return true;
-}
-
 static void hardware_texel(const struct tx_task *task, int x, int y)
 {
     const struct tx_load *load = &task->stage.load;
@@ -187,13 +156,32 @@ static void hardware_texel(const struct tx_task *task, int x, int y)
     }
 }
 
-static bool run_hardware(const struct tx_task *task, struct tx_workspace *space,
-                         struct tx_error *err)
+static void hardware_strip(const struct tx_task *task, int x, int y, int count)
+{
+    for (int k = 0; k < count; k++)
+        hardware_texel(task, x + k, y);
+}
+
+static bool run_strips(const struct tx_task *task, struct tx_workspace *space, struct tx_error *err)
 {
     (void)space;
     (void)err;
-    FOR_EACH_OUTPUT(task, x, y)
-    hardware_texel(task, x, y);
+    enum tx_stage_kind kind = task->stage.kind;
+    void (*run)(const struct tx_task *, int, int, int) = kind == TX_STAGE_LOOKUP ? lookup_strip : kind == TX_STAGE_WARP_NEAREST ? nearest_strip : hardware_strip;
+    struct tx_rect rect = task->rect; for (int y = rect.y; y < rect.y + rect.height; y++) for (int x = rect.x; x < rect.x + rect.width; x += STRIP)
+            run(
+                task, x, y, TX_MIN(STRIP, rect.x + rect.width - x));
+    return true;
+}
+
+static bool run_mode(const struct tx_task *task, struct tx_workspace *space, struct tx_error *err)
+{
+    if (!tx_buffer_reserve(&space->values, task->stage.vote_slots * sizeof(struct tx_vote), err))
+        return false;
+    struct tx_vote *votes = (struct tx_vote *)space->values.data;
+    for (int y = task->rect.y; y < task->rect.y + task->rect.height; y++) {
+ for (int x = task->rect.x; x < task->rect.x + task->rect.width; x++) {
+        if (task->stage.kind == TX_STAGE_RESIZE_MODE) tx_resize_mode_texel(task, x, y, votes); else tx_warp_mode_texel(task, x, y, votes); } }
     return true;
 }
 
@@ -203,5 +191,5 @@ const struct tx_runners TX_ISA_NAME(tx_bit_runners) = {{
     [TX_STAGE_RESIZE_MODE] = run_mode,
     [TX_STAGE_WARP_NEAREST] = run_strips,
     [TX_STAGE_WARP_MODE] = run_mode,
-    [TX_STAGE_WARP_HARDWARE] = run_hardware,
+    [TX_STAGE_WARP_HARDWARE] = run_strips,
 }};

@@ -1,0 +1,109 @@
+"""What new users tripped over: each gives the right result, or says what happened."""
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+GEO_KEYS = (1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, 1, 3072, 0, 1, 32633)
+
+
+@pytest.fixture
+def grey(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", np.arange(48, dtype="u1").reshape(6, 8), metadata=None)
+
+
+@pytest.fixture
+def hillside(tmp_path):
+    """A plane on 10 m texels that rises 3 m a texel eastwards and 4 m southwards."""
+    y, x = np.mgrid[:40, :40].astype("f4")
+    tags = [(33550, "d", 3, (10, 10, 0)), (33922, "d", 6, (0, 0, 0, 5e5, 4e6, 0))]
+    tags.append((34735, "H", len(GEO_KEYS), GEO_KEYS))
+    tifffile.imwrite(tmp_path / "dem.tif", 3 * x + 4 * y, extratags=tags, metadata=None)
+
+
+@pytest.mark.parametrize(
+    "step", ["copy --flip y", "copy --flip x", "warp --rotate 30", "warp --affine 1,0.5,0,0,1,0"]
+)
+def test_slope_and_hillshade_belong_to_the_ground(texel, hillside, step):
+    texel(step, "dem.tif -o moved.tif")
+    shade = (0.35 + 0.5**0.5) / 1.25**0.5
+    for kind, expected in (("slope", np.degrees(np.arctan(0.5))), ("hillshade", shade)):
+        for command in (
+            f"gradient --kind {kind} moved.tif",
+            f"{step} + gradient --kind {kind} dem.tif",
+        ):
+            assert float(texel(command, "+ sample --at 25,22").stdout) == pytest.approx(
+                expected, 1e-4
+            )
+
+
+def test_another_format_in_place_gets_its_own_name(texel, tmp_path, grey):
+    before = (tmp_path / "a.tif").read_bytes()
+    texel("copy --in-place --format npy a.tif")
+    assert (tmp_path / "a.tif").read_bytes() == before
+    assert np.load(tmp_path / "a.npy").shape == (6, 8)
+
+
+@pytest.mark.parametrize("sidecar", ["a.tfw", "a.tif.aux.xml"])
+def test_a_sidecar_is_named_and_never_left_stale(texel, tmp_path, grey, sidecar):
+    (tmp_path / sidecar).write_text("1\n")
+    assert sidecar in texel("resize -s 50% a.tif -o b.tif").stderr
+    assert sidecar in texel.refuses("resize -s 50% --in-place a.tif")
+
+
+@pytest.mark.parametrize(
+    "options", ["-t i32 -o b.tif", "-t u16 --range keep -o b.tif", "-t f32 -o b.npy"]
+)
+def test_a_wider_type_keeps_the_labels_of_a_palette(texel, tmp_path, options):
+    labels = Image.fromarray(np.uint8([[0, 7, 15]]))
+    labels.putpalette(range(48))
+    labels.save(tmp_path / "a.png")
+    texel("copy a.png", options)
+    assert texel("sample --region 3x1", options.split()[-1]).stdout == "0\n7\n15\n"
+
+
+def test_flips_add_up(texel, grey):
+    assert texel("copy --flip x --flip y + sample --at 0,0 a.tif").stdout == "47\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("copy --channels 0,0 a.tif -o b.png", "not alpha"),
+        ("resize -s 50% --border 9 a.tif -o b.png", "-a border"),
+        ("copy a.tif chw.npy -o b.tif", "--stack"),
+        ("copy chw.npy -o b.tif", "--axes chw"),
+        ("copy photos -o out", "photo.jpg"),
+    ],
+)
+def test_a_likely_surprise_gets_a_notice(texel, tmp_path, grey, command, advice):
+    np.save(tmp_path / "chw.npy", np.zeros((3, 20, 30), "u1"))
+    (tmp_path / "photos").mkdir()
+    Image.new("L", (2, 2)).save(tmp_path / "photos/photo.jpg")
+    assert advice in texel(command).stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [
+        ("resize -s 50% gradient a.tif -o b.png", "+ gradient"),
+        ("copy --stack --project max a.tif a.tif -o b.tif", "pipe"),
+        ("copy -t f32 + sample --at 1,1 a.tif", "-t"),
+        ("sample --points errors.csv a.tif", "#N/A"),
+    ],
+)
+def test_a_request_that_would_be_misread_is_refused(texel, tmp_path, grey, command, advice):
+    (tmp_path / "errors.csv").write_text("1,1\n#N/A,2\n")
+    assert advice in texel.refuses(command, status=2)
+
+
+def test_a_dry_run_finds_a_missing_input(texel, grey):
+    assert "absent.png" in texel("copy -n absent.png a.tif -o out", status=1).stderr
+
+
+def test_a_script_may_end_its_lines_with_carriage_returns(texel, tmp_path, grey):
+    (tmp_path / "jobs.txt").write_bytes(
+        b"# two jobs\rsample --at 1,0 a.tif\rsample --at 2,0 a.tif\r"
+    )
+    assert texel("run jobs.txt").stdout == "1\n2\n"
