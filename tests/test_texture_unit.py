@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from jobs import Job, check_all, transform_all
-from pictures import Picture, assert_same_bits, load, noise, pick, seeded
+from pictures import Picture, assert_same_bits, noise, pick, seeded
 from random_jobs import WARPS, alpha_picture, random_picture, random_resize, random_warp
 
 pytestmark = pytest.mark.kernels
@@ -48,7 +48,7 @@ def test_sample_reproduces_the_recorded_readings(texel, texture):
 
 
 def test_sample_reproduces_the_recorded_edge_cases(texel, tmp_path):
-    """Signed types, channels, borders, subnormals, NaN and far points: see texture_unit/record.py."""
+    """Signed types, borders, subnormals, NaN and far points: see texture_unit/record.py."""
     saved = np.load(FOLDER / "edges.npz")
     keys = [key.removesuffix("texture") for key in saved if key.endswith("texture")]
     commands = []

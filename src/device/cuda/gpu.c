@@ -26,7 +26,7 @@ bool tx_gpu_count(int *count, struct tx_error *err)
     *count = 0;
     int driver = 0;
     if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
-        return tx_fail(err, "no NVIDIA driver is installed");
+        return tx_fail(err, "CUDA finds no NVIDIA driver");
     return tx_fail(err, "%s", cudaGetErrorString(result));
 }
 
