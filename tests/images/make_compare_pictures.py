@@ -31,14 +31,21 @@ def pairs():
     planted = {name: plant(kind, image, seeded(name)) for name, kind in MISTAKES.items()}
     found = {name: (case.expected, case.actual) for name, case in planted.items()}
     found["readback/opengl.png"] = image, image[::-1, :, ::-1]
-    found["resize/linear.png"] = image, each_channel(image, lambda p: ndimage.shift(p, 0.5, order=1, mode="nearest"))
-    found |= {f"{name}.png": (image, image ^ (image % 7 == 0)) for name in ("resize/cubic", "warp/rotate")}
+    found["resize/linear.png"] = (
+        image,
+        each_channel(image, lambda p: ndimage.shift(p, 0.5, order=1, mode="nearest")),
+    )
+    found |= {
+        f"{name}.png": (image, image ^ (image % 7 == 0)) for name in ("resize/cubic", "warp/rotate")
+    }
     return found | {f"copy/{name}.png": (image, image) for name in ("array", "linear", "pitch")}
 
 
 with tempfile.TemporaryDirectory() as name, chromium(1440, 780) as page:
     folder, docs = Path(name), ROOT / "docs" / "pictures"
-    save_trees(folder, {key: tuple(map(np.ascontiguousarray, pair)) for key, pair in pairs().items()})
+    save_trees(
+        folder, {key: tuple(map(np.ascontiguousarray, pair)) for key, pair in pairs().items()}
+    )
     texel = Texel(folder)
     texel("compare expected actual --tolerance 1 --report report.html", status=1)
     pitched = "expected/upload/pitched.png actual/upload/pitched.png"
