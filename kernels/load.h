@@ -10,6 +10,7 @@ struct tx_tile {
     real *values;
     real *missing;    /* laid out alike: 1 for a missing sample, else 0. NULL if none is. */
     ptrdiff_t stride; /* values from one row to the next */
+    ptrdiff_t border; /* for a warp, where the border texel lies */
 };
 
 /* The numbers of the texel for which tx_window_address gave (i, j). NaN stands for hidden. */

@@ -1,5 +1,4 @@
-/* A filtered warp. Its input is a tile of the whole window, with one more row whose first texel
- * is the border. */
+/* A filtered warp. Its input is a tile of the window, with the border texel. */
 #pragma once
 
 #include "kernels/footprint.h"
@@ -93,7 +92,7 @@ TX_KERNEL ptrdiff_t tx_tile_offset(const struct tx_task *task, const struct tx_t
                                    int j)
 {
     if (i == TX_OUTSIDE || j == TX_OUTSIDE)
-        return task->input.rect.height * tile->stride;
+        return tile->border;
     return j * tile->stride + (ptrdiff_t)i * task->stage.load.bands;
 }
 

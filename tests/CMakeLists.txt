@@ -11,6 +11,8 @@ endif()
 # tests/unit/NAME.c becomes the program unit_NAME, which exits with 77 if it cannot run here.
 if(TEXEL_TESTS)
   enable_testing()
+  add_executable(time_kernel bench/time_kernel.c)
+  target_link_libraries(time_kernel PRIVATE texel_core)
   # The linker then takes no GPU device from texel_core, as this one has all its functions.
   add_executable(texel_mock_gpu src/cli/main.c ${CMAKE_CURRENT_LIST_DIR}/mock_gpu.c)
   target_link_libraries(texel_mock_gpu PRIVATE texel_core)

@@ -27,6 +27,7 @@ struct tx_device {
 
     size_t tile_size;    /* the bytes that one run of a stage had best touch */
     int64_t launch_cost; /* of one more run, in texels of window */
+    int row_alignment;   /* of windows, in bytes */
     int max_window[2];   /* in samples across and rows down */
 
     /* Memory for the window of pass `slot`, kept until the next call for that slot. The host

@@ -126,7 +126,9 @@ static bool run_part(const struct rendering *r, int slot, const struct part *par
     bool fresh = held->pass_id != pass->id ||
                  memcmp(&held->window.rect, &part->window, sizeof part->window) != 0;
     if (fresh) {
-        size_t window_pitch = part->window.width * tx_load_texel_size(&pass->stage.load);
+        size_t window_pitch = (size_t)tx_round_up(
+            (int64_t)(part->window.width * tx_load_texel_size(&pass->stage.load)),
+            device->row_alignment);
         uint8_t *data;
         held->pass_id = 0;
         if (!device->reserve(device, slot, window_pitch * part->window.height, &data, r->err) ||
@@ -140,10 +142,10 @@ static bool run_part(const struct rendering *r, int slot, const struct part *par
                            .tables = pass->tables,
                            .input = held->window,
                            .rect = part->rect,
-                           
+
                            .pitch = pitch};
     task.dst = dst;
- if (pass->map)
+    if (pass->map)
         task.map = (struct tx_window){.rect = {0, 0, pass->map->width, pass->map->height},
                                       .data = pass->map->data,
                                       .pitch = tx_map_pitch(pass->map)};

@@ -68,6 +68,7 @@ bool tx_cpu_open(enum tx_isa isa, struct tx_device **device, struct tx_error *er
     cpu->device = (struct tx_device){
         .tile_size = 384 << 10,
         .launch_cost = 2000,
+        .row_alignment = 1,
         .max_window = {INT_MAX / 16, INT_MAX},
         .reserve = reserve,
         .run = run,

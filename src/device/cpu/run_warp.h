@@ -11,6 +11,7 @@ static bool load_warp_tile(const struct tx_task *task, struct tx_workspace *spac
     const struct tx_load *load = &task->stage.load;
     int width = task->input.rect.width, height = task->input.rect.height;
     *tile = (struct tx_tile){.stride = padded_stride((ptrdiff_t)width * load->bands)};
+    tile->border = height * tile->stride;
     if (!reserve_reals(&space->values, tile_samples(tile, height + 1), &tile->values, err))
         return false;
     if (!space->fresh) {
@@ -22,7 +23,7 @@ static bool load_warp_tile(const struct tx_task *task, struct tx_workspace *spac
         widen_run(task, 0, j, width, tile->values + j * tile->stride);
         space->any_missing |= prepare_row(load, tile->values + j * tile->stride, width);
     }
-    real *border = tile->values + height * tile->stride;
+    real *border = tile->values + tile->border;
     tx_load_texel(task, TX_OUTSIDE, TX_OUTSIDE, border);
     space->any_missing |= prepare_row(load, border, 1);
     return split_tile(tile, width * load->bands, height + 1, space, err);

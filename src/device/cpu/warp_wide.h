@@ -154,8 +154,8 @@ static void warp_wide_run(const struct tx_task *task, const struct tx_tile *tile
             else if (tile->missing)
                 sum_batched(task, *tile, &run, k, weights, values + k * bands, missing + k * bands);
             else
-                sum_batched(task, (struct tx_tile){tile->values, NULL, tile->stride}, &run, k,
-                            weights, values + k * bands, missing);
+                sum_batched(task, (struct tx_tile){tile->values, NULL, tile->stride, tile->border},
+                            &run, k, weights, values + k * bands, missing);
         }
     }
 }

@@ -13,7 +13,7 @@ static tx_tile take_tile(tx_launch *launch, int width, int height, int bands, bo
     size_t stride = (size_t)width * bands;
     real *values = take_scratch<real>(launch, stride * height);
     return {values, with_missing ? take_scratch<real>(launch, stride * height) : nullptr,
-            (ptrdiff_t)stride};
+            (ptrdiff_t)stride, (ptrdiff_t)stride * (height - 1)};
 }
 
 TX_DEVICE void load_texel(const tx_task *task, int i, int j, const tx_tile &tile, int x, int y)

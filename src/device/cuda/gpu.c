@@ -67,19 +67,21 @@ static void describe_texture(struct tx_gpu *gpu, const struct tx_texture_form *f
              group);
 }
 
-/* An element holds as many words of a texel as divide it evenly, so rows go up as they are. */
+/* Rows go up as they are, four samples to an element whatever the channels; a double is a uint2. */
 bool tx_gpu_bind(struct tx_gpu *gpu, int slot, const struct tx_task *task, struct tx_error *err)
 {
     struct tx_gpu_slot *held = &gpu->slots[slot];
     struct tx_rect rect = task->input.rect;
     int word_size = TX_MIN(tx_type_size(task->stage.load.type), 4),
         words = (int)tx_load_texel_size(&task->stage.load) / word_size;
-    int group = words % 4 == 0 ? 4 : words % 2 == 0 ? 2 : 1;
+    int group = task->stage.load.type == TX_F64                    ? 2
+                : task->input.pitch % (4 * (size_t)word_size) == 0 ? 4
+                                                                   : 1;
     struct tx_texture_form form = {
         .binding = gpu->binding,
         .format = tx_element_format(word_size, group, cudaChannelFormatKindUnsigned),
         .sampling.addressMode = {cudaAddressModeClamp, cudaAddressModeClamp},
-        .width = rect.width * (words / group),
+        .width = (int)tx_divide_up((int64_t)rect.width * words, group),
         .height = rect.height,
     };
     if (form.width > gpu->max_texture[0] || form.height > gpu->max_texture[1])
@@ -138,6 +140,9 @@ static bool launch(struct tx_gpu *gpu, const struct tx_task *task, struct tx_rec
                             : task->stage.precise            ? tx_launch_double
                                                              : tx_launch_float;
     struct tx_launch sizing = {.stream = gpu->stream, .taps = taps};
+    if ((task->stage.kind == TX_STAGE_RESIZE && tx_launch_fused_resize(task, &sizing)) ||
+        (task->stage.kind == TX_STAGE_WARP && tx_launch_fused_warp(task, &sizing)))
+        return tx_cuda_ok(cudaGetLastError(), "to start a kernel", err);
     return tx_cuda_ok(launcher(task, &sizing), "in a kernel", err) &&
            tx_cuda_reserve(&gpu->scratch, sizing.scratch_size, gpu->stream, err) &&
            tx_cuda_ok(launcher(task, &(struct tx_launch){.stream = gpu->stream,
@@ -237,6 +242,7 @@ bool tx_gpu_open(int index, enum tx_binding binding, struct tx_device **device,
         .is_gpu = true,
         .tile_size = 128 << 20,
         .launch_cost = 1 << 19,
+        .row_alignment = 16,
         .max_window = {TX_MIN(facts.max_texture[0] / 2, MAX_WINDOW_SIDE),
                        TX_MIN(facts.max_texture[1], MAX_WINDOW_SIDE)},
         .reserve = reserve,

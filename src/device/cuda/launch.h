@@ -22,6 +22,10 @@ typedef cudaError_t tx_launcher(const struct tx_task *task, struct tx_launch *la
 
 tx_launcher tx_launch_float, tx_launch_double, tx_launch_bits;
 
+/* Each queues the task and is true, if it is of a kind that one kernel can do. */
+bool tx_launch_fused_resize(const struct tx_task *task, const struct tx_launch *launch);
+bool tx_launch_fused_warp(const struct tx_task *task, const struct tx_launch *launch);
+
 /* Channels that the texture unit filters together: at most four, held as 1, 2 or 4. */
 struct tx_channel_group {
     int first, count, held;
