@@ -270,6 +270,52 @@ def test_a_bad_file_is_trouble_and_the_rest_go_on(texel):
     assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["2", "1", "1"]
 
 
+@pytest.mark.parametrize(
+    "name, options, cause",
+    [("k.bin", "", "--raw"), ("k.jpg", "", "only PNG"), ("k.jpg", "--raw 8x8x1:u8", "only PNG")],
+)
+def test_trees_do_not_pass_over_an_image(texel, name, options, cause):
+    save_trees(texel.folder, {"a.png": (BLACK, BLACK)})
+    for tree in ("expected", "actual"):
+        BLACK.tofile(texel.folder / tree / name)
+    said = texel("compare expected actual", options, status=2).stderr
+    assert f"{name}: not compared" in said and cause in said
+
+
+def test_a_stray_file_is_no_dump(texel):
+    save_trees(texel.folder, {"a.png": (BLACK, BLACK)})
+    (texel.folder / "actual" / "log.txt").write_text("launched")
+    texel("compare expected actual --raw 8x8x1:u8")
+    BLACK.tofile(texel.folder / "actual" / "k.dat")
+    assert "k.dat" in texel("compare expected actual --raw 8x8x1:u8", status=1).stdout
+
+
+def test_a_tolerance_that_covers_all_floats(texel):
+    expected = (spheres() / 255).astype(np.float32)
+    compare(texel, expected, expected * 0)
+    command = "compare expected.npy actual.npy --tolerance"
+    assert "whole range" in texel(command, "1").stderr
+    assert not texel(command, "0.004", status=1).stderr
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16])
+def test_the_limit_holds_within_the_tolerance(texel, dtype):
+    black = BLACK.astype(dtype)
+    assert "limit" in compare(texel, black, black + 1, "--tolerance 1 --limit 0", 1)["summary"]
+    compare(texel, black, black + 1, "--tolerance 1 --limit 1", 0)
+
+
+def test_axes_are_for_the_dump(texel):
+    expected = spheres()[100:130, 100:140]
+    np.save(texel.folder / "a.npy", expected)
+    planes = np.moveaxis(expected, 2, 0).tobytes()
+    (texel.folder / "chw.bin").write_bytes(planes)
+    command = "compare --raw 40x30x3:u8 --axes chw"
+    texel(command, "a.npy chw.bin")
+    texel(command, "chw.bin a.npy")
+    texel(command, "a.npy -", input=planes, text=False)
+
+
 def test_refusals(texel):
     save_trees(texel.folder, {"x.png": (BLACK, BLACK), "x.npy": (None, BLACK)})
     save_trees(texel.folder / "apart", {"x.png": (BLACK, None), "y.png": (None, BLACK)})
@@ -288,6 +334,11 @@ def test_refusals(texel):
         f"{files} --report no/folder.html": "no/folder.html",
         f"{files} --report r.html --report-size 1K": "need --report-size",
         f"{files} --json --junit -": "standard output",
+        f"{files} --report --json": "not an option",
+        f"{files} --junit --json": "not an option",
+        f"{files} -o --json": "not an option",
+        f"{files} -o d.jpg": "cannot write this format",
+        "expected expected -o d.jpg": "cannot write this format",
         f"{files} --tolerance -1": "not negative",
         f"{files} --allow 1.5": "0.1%",
     }.items():

@@ -128,3 +128,19 @@ def test_a_small_subject_on_a_large_blank_page(texel):
     page[900:1000, 2000:2100] = scene()[50:150, 80:180, 1]
     (cause,) = compare(texel, page, np.roll(page, (-2, 5), (0, 1)))["causes"]
     assert (cause["kind"], cause["dx"], cause["dy"]) == ("shift", 5, -2)
+
+
+@pytest.mark.parametrize("edge, strip", [("top", np.s_[:6]), ("left", np.s_[:, :6])])
+def test_zeros_at_the_top_or_left(texel, edge, strip):
+    actual = scene().copy()
+    actual[strip] = 0
+    (cause,) = compare(texel, scene(), actual)["causes"]
+    assert (cause["kind"], cause[edge]) == ("unwritten", 6)
+
+
+def test_advice_on_misdescribed_data(texel):
+    swapped = terrain().reshape(211, 173, 1)
+    assert "are swapped" in compare(texel, terrain(), swapped)["causes"][0]["hint"]
+    floats = scene().astype(np.float32)
+    for pair in ((scene(), floats), (floats, scene())):
+        assert "--range keep" in compare(texel, *pair)["causes"][0]["hint"]

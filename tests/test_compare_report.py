@@ -173,3 +173,13 @@ def test_other_shapes_and_many_channels(texel, page):
     x, y = map(int, page.texts("#position")[0].split(","))
     assert page.texts("#actual-values td") == [f"{v} ({v * 257})" for v in bands[y, x, :7].tolist()]
     assert page.find("#channels select").get_attribute("value") == "5"
+
+
+def test_no_frame_shows_the_canvas_stretched(texel, page):
+    show_pair(texel, page, spheres(), spheres()[::-1])
+    drawn, shown = page.driver.execute_async_script("""
+        const canvas = document.getElementById("canvas"), done = arguments[0];
+        canvas.style.height = "123px";
+        new ResizeObserver(() => done([canvas.height, 123 * devicePixelRatio])).observe(canvas);
+    """)
+    assert drawn == round(shown)

@@ -160,7 +160,11 @@ function listenToStage(canvas) {
     const pixels = event.deltaY * (event.deltaMode ? 32 : 1);
     viewer.zoomBy(2 ** clamp(-pixels / (event.ctrlKey ? 60 : 240), -1, 1), viewer.texelsAt(event.clientX - left, event.clientY - top));
   }), { passive: false });
-  new ResizeObserver(() => viewer.redraw()).observe(canvas);
+  // Waiting for the next frame would show the old bitmap stretched in this one.
+  new ResizeObserver(() => {
+    viewer.draw();
+    viewer.redraw();
+  }).observe(canvas);
 }
 
 function start() {

@@ -155,6 +155,16 @@ static bool names_folder(const char *picture, bool of_trees)
             (of_trees && !tx_format_of_name(picture)));
 }
 
+static bool check_picture_name(const char *picture, bool is_folder, struct tx_error *err)
+{
+    if (!picture || tx_is_folder(picture) || tx_format_of_name(picture))
+        return true;
+    bool misleads = is_folder ? tx_is_foreign_image(picture) : *tx_path_extension(picture) != 0;
+    return !misleads ||
+           tx_fail_usage(err, "texel cannot write this format; end the name in .png") ||
+           tx_blame(err, picture);
+}
+
 static bool prepare(struct session *session, struct tx_worker *worker, struct tx_error *err)
 {
     const struct tx_invocation *invocation = session->invocation;
@@ -165,10 +175,13 @@ static bool prepare(struct session *session, struct tx_worker *worker, struct tx
         !may_write(session, options->junit, err))
         return false;
     session->pictures_each = names_folder(options->picture, matching->of_trees);
+    if (!check_picture_name(options->picture, session->pictures_each, err))
+        return false;
     session->prints = !count_standard(options);
     session->judge = (struct tx_judge){
         .recipe = &invocation->recipe,
         .for_longer_dumps = invocation->recipe,
+        .beside_dumps = invocation->recipe,
         .criteria = &options->criteria,
         .wants_scores = invocation->json || invocation->verbose || options->report,
         .wants_causes = invocation->verbose,
@@ -176,6 +189,7 @@ static bool prepare(struct session *session, struct tx_worker *worker, struct tx
             worker->settings->memory / TX_MIN(matching->count, (size_t)worker->settings->threads),
     };
     session->judge.for_longer_dumps.read.raw.may_be_longer = true;
+    session->judge.beside_dumps.read.axes = NULL;
     session->done = calloc(matching->count + 1, sizeof *session->done);
     return session->done || tx_fail_memory(err);
 }
@@ -273,6 +287,14 @@ static bool parse_keep(const struct tx_argument *argument, struct tx_error *err)
     return strcmp(argument->text, "keep") == 0 || tx_fail_usage(err, "compare takes only keep");
 }
 
+static bool parse_output(const struct tx_argument *argument, struct tx_error *err)
+{
+    if (strncmp(argument->text, "--", 2) == 0)
+        return tx_fail_usage(err, "expected a file name, not an option; write ./%s if it is one",
+                             argument->text);
+    return tx_parse_path(argument, err);
+}
+
 #define CRITERION(field) TX_PROCESS_FIELD(compare.criteria.field)
 
 static const struct tx_option_group criteria_options = {
@@ -286,7 +308,8 @@ static const struct tx_option_group criteria_options = {
          NULL},
         {"allow", 0, "N|P%", "so many pixels may fail", TX_PROCESS_FIELD(compare.criteria),
          parse_allowance, NULL},
-        {"limit", 0, "V", "but none by more than V", CRITERION(limit), parse_bound, NULL},
+        {"limit", 0, "V", "but no sample may differ by more than V", CRITERION(limit), parse_bound,
+         NULL},
         {"min-psnr", 0, "DB", "judge by PSNR instead", CRITERION(least_psnr), parse_bound, NULL},
         {"min-ssim", 0, "S", "judge by SSIM instead", CRITERION(least_ssim), parse_ssim, NULL},
         {"range", 0, "keep", "compare the stored numbers of unlike types, not shares of full scale",
@@ -300,13 +323,13 @@ static const struct tx_option_group output_options = {
         {"output", 'o', "FILE",
          "a picture of the difference; with trees, of the worst pair, or a folder for all that "
          "differ",
-         TX_PROCESS_FIELD(compare.picture), tx_parse_path, NULL},
+         TX_PROCESS_FIELD(compare.picture), parse_output, NULL},
         {"report", 0, "FILE", "one HTML page to explore the differences in, which works offline",
-         TX_PROCESS_FIELD(compare.report), tx_parse_path, NULL},
+         TX_PROCESS_FIELD(compare.report), parse_output, NULL},
         {"report-size", 0, "SIZE", "the most that the page may take (default 50 MB)",
          TX_PROCESS_FIELD(compare.report_size), tx_parse_size, NULL},
         {"junit", 0, "FILE", "the results as JUnit XML, for CI", TX_PROCESS_FIELD(compare.junit),
-         tx_parse_path, NULL},
+         parse_output, NULL},
         {0},
     }};
 

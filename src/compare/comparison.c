@@ -1,23 +1,53 @@
 #include "compare/comparison.h"
 
+#include "base/error.h"
 #include "base/interrupt.h"
 #include "compare/causes.h"
 #include "compare/summary.h"
+#include "format/format.h"
 
+#include <fcntl.h>
 #include <float.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 const char *const tx_verdict_names[TX_VERDICTS] = {"same", "within", "different", "error"};
+
+/* In the order of how surely a file is a dump. A pipe cannot be looked into beforehand. */
+enum content { DESCRIBED, UNSEEN, BARE };
+
+static enum content content_of(const char *path)
+{
+    struct stat status;
+    bool regular =
+        path && strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    int fd = regular ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return UNSEEN;
+    enum content content = tx_format_of_content(fd) ? DESCRIBED : BARE;
+    close(fd);
+    return content;
+}
+
+static const struct tx_recipe *recipe_for(const struct tx_comparison *comparison, int role,
+                                          const struct tx_judge *judge)
+{
+    const struct tx_read_options *read = &judge->recipe->read;
+    const char *const *paths = comparison->paths;
+    if (read->raw.width && read->axes && paths[role] &&
+        content_of(paths[role]) < content_of(paths[!role]))
+        return &judge->beside_dumps;
+    return comparison->longer_dump ? &judge->for_longer_dumps : judge->recipe;
+}
 
 static bool open_books(struct tx_comparison *comparison, const struct tx_judge *judge,
                        const struct tx_settings *settings, struct tx_error *err)
 {
-    const struct tx_recipe *recipe =
-        comparison->longer_dump ? &judge->for_longer_dumps : judge->recipe;
     for (int role = 0; role < TX_ROLES; role++) {
         struct tx_book *book = &comparison->books[role];
         const char *const *path = &comparison->paths[comparison->paths[role] ? role : !role];
-        if (!book->file && !tx_book_open_file(book, path, recipe, settings, err))
+        if (!book->file &&
+            !tx_book_open_file(book, path, recipe_for(comparison, role, judge), settings, err))
             return tx_blame(err, *path);
         book->memory = judge->memory / TX_ROLES;
     }
@@ -73,7 +103,7 @@ static enum tx_outcome decide(const struct tx_criteria *criteria, const struct t
                       criteria->ulps.given || criteria->allowed.given;
     /* A score cannot see a NaN, so only --allow lets one pass. */
     bool passes = (by_samples ? samples_pass(criteria, total) : !total->lone) &&
-                  (!criteria->limit.given || total->largest_failing <= criteria->limit.value) &&
+                  !tx_is_past_limit(found, &criteria->limit) &&
                   (!criteria->least_psnr.given || tx_psnr(found) >= criteria->least_psnr.value) &&
                   (!criteria->least_ssim.given || tx_ssim(found) >= criteria->least_ssim.value);
     return passes ? TX_WITHIN : TX_DIFFERENT;
@@ -105,6 +135,22 @@ static bool add_scores(const struct tx_pair *pair, const struct tx_measures *pag
     return true;
 }
 
+static void check_tolerance(const struct tx_comparison *comparison, double tolerance,
+                            struct tx_worker *worker)
+{
+    const struct tx_side *expected = &comparison->pair.sides[TX_EXPECTED];
+    if (tolerance == 0 || !tx_type_is_float(expected->raster.meant.type))
+        return;
+    double range[2];
+    tx_side_range(expected, worker, range);
+    double span = range[1] > range[0] ? range[1] - range[0] : fabs(range[0]);
+    if (span > 0 && tolerance >= span)
+        tx_notice_once(comparison->paths[TX_EXPECTED],
+                       "--tolerance %g covers the whole range of its floats, %g to %g, so almost "
+                       "any image passes; one 8-bit step of that range is %.2g",
+                       tolerance, range[0], range[1], span / UINT8_MAX);
+}
+
 static bool measure_pages(struct tx_comparison *comparison, const struct tx_judge *judge,
                           struct tx_findings *found, struct tx_worker *worker, struct tx_error *err)
 {
@@ -122,6 +168,8 @@ static bool measure_pages(struct tx_comparison *comparison, const struct tx_judg
             continue;
         }
         struct tx_measures page = tx_measure(pair, &tolerance, worker);
+        if (page.differing)
+            check_tolerance(comparison, tolerance.absolute, worker);
         tx_measures_add(&found->total, &page);
         found->differing_pages += page.differing > 0;
         if (!found->misshapen && (index == 0 || is_worse(&page, &found->worst))) {

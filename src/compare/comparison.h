@@ -27,7 +27,7 @@ struct tx_criteria {
 struct tx_comparison {
     char *name;                  /* relative to the trees */
     const char *paths[TX_ROLES]; /* one is NULL for a file without a partner */
-    const char *unreadable;      /* why a folder could not be listed */
+    const char *unreadable;      /* why a file or folder of a tree cannot be read */
 
     enum tx_outcome verdict;
     double severity; /* orders comparisons with one verdict */
@@ -46,6 +46,7 @@ struct tx_comparison {
 struct tx_judge {
     const struct tx_recipe *recipe;
     struct tx_recipe for_longer_dumps; /* the same, with may_be_longer set */
+    struct tx_recipe beside_dumps;     /* the same, without the dump's --axes */
     const struct tx_criteria *criteria;
     bool wants_scores, wants_causes; /* also of pairs that pass */
     size_t memory;                   /* for one comparison */

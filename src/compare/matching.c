@@ -12,6 +12,8 @@ struct entry {
     char *stem;
     const struct tx_item *item;
     enum tx_role role;
+    const char *unreadable;
+    bool stray; /* counts only if it has a partner */
 };
 
 static int by_stem(const void *first, const void *second)
@@ -22,33 +24,79 @@ static int by_stem(const void *first, const void *second)
     return order ? order : strcmp(a->item->relative, b->item->relative);
 }
 
-static bool list_images(const struct tx_matching *matching, struct entry *entries, size_t *count,
-                        struct tx_error *err)
+static bool is_named_dump(const char *path)
+{
+    return tx_format_of_name(path) == &tx_formats[TX_FORMAT_RAW];
+}
+
+/* Why an image cannot be compared, or NULL. Skipping it would let the trees pass unseen. */
+static const char *obstacle(const struct tx_item *item)
+{
+    if (item->error || strncmp(tx_path_name(item->input), "._", 2) == 0)
+        return item->error;
+    if (!item->format && is_named_dump(item->input))
+        return "not compared: describe a memory dump with --raw";
+    bool recognised = item->format && item->format != &tx_formats[TX_FORMAT_RAW];
+    return !recognised && tx_is_foreign_image(item->input)
+               ? "not compared: texel reads only PNG, TIFF, .npy and raw"
+               : NULL;
+}
+
+/* --raw makes any file a dump, even a log. A real one shows by its name or its size. */
+static bool is_stray(const struct tx_item *item, const struct tx_read_options *read)
+{
+    struct stat status;
+    if (item->format != &tx_formats[TX_FORMAT_RAW] || is_named_dump(item->input) ||
+        stat(item->input, &status) != 0)
+        return false;
+    double size = (double)status.st_size, page = (double)read->raw.width * read->raw.height *
+                                                 read->raw.channels * tx_type_size(read->raw.type);
+    return size < page || (!read->raw.pitch && fmod(size, page) != 0);
+}
+
+static bool list_images(const struct tx_matching *matching, const struct tx_read_options *read,
+                        struct entry *entries, size_t *count, struct tx_error *err)
 {
     for (int role = 0; role < TX_ROLES; role++) {
         for (size_t i = 0; i < matching->items[role].count; i++) {
             const struct tx_item *item = &matching->items[role].items[i];
-            if (item->state == TX_ITEM_NO_IMAGE)
+            const char *unreadable = obstacle(item);
+            if (item->state == TX_ITEM_NO_IMAGE && !unreadable)
                 continue;
             char *stem =
                 strndup(item->relative, tx_path_extension(item->relative) - item->relative);
             if (!stem)
                 return tx_fail_memory(err);
-            entries[(*count)++] = (struct entry){stem, item, role};
+            entries[(*count)++] =
+                (struct entry){stem, item, role, unreadable, !unreadable && is_stray(item, read)};
         }
     }
     qsort(entries, *count, sizeof *entries, by_stem);
     return true;
 }
 
+static bool has_partner(const struct entry *entries, size_t count, size_t index)
+{
+    const struct entry *entry = &entries[index];
+    ptrdiff_t step = entry->role == TX_EXPECTED ? 1 : -1;
+    for (size_t i = index; i < count && strcmp(entries[i].stem, entry->stem) == 0; i += step)
+        if (entries[i].role != entry->role)
+            return true;
+    return false;
+}
+
 static bool pair_entries(struct tx_matching *matching, const struct entry *entries, size_t count,
                          struct tx_error *err)
 {
     struct tx_comparison *last = NULL;
+    const char *stem = NULL;
     bool paired = false;
     for (size_t i = 0; i < count; i++) {
         const struct entry *entry = &entries[i];
-        if (!last || strcmp(entry->stem, entry[-1].stem) != 0) {
+        if (entry->stray && !has_partner(entries, count, i))
+            continue;
+        if (!last || strcmp(entry->stem, stem) != 0) {
+            stem = entry->stem;
             last = &matching->comparisons[matching->count++];
             last->name = strdup(*entry->item->relative ? entry->item->relative : ".");
             if (!last->name)
@@ -60,7 +108,7 @@ static bool pair_entries(struct tx_matching *matching, const struct entry *entri
                            entry->item->input) ||
                    tx_blame(err, last->paths[entry->role]);
         last->paths[entry->role] = entry->item->input;
-        last->unreadable = entry->item->error ? entry->item->error : last->unreadable;
+        last->unreadable = entry->unreadable ? entry->unreadable : last->unreadable;
         paired |= last->paths[!entry->role] || last->unreadable;
     }
     return paired || tx_fail(err, "there are no pairs: %s",
@@ -82,7 +130,8 @@ static bool match_trees(struct tx_matching *matching, const char *const roots[TX
     struct entry *entries = calloc(most, sizeof *entries);
     matching->comparisons = calloc(most, sizeof *matching->comparisons);
     bool ok = entries && matching->comparisons
-                  ? tx_keep_going(err) && list_images(matching, entries, &count, err) &&
+                  ? tx_keep_going(err) &&
+                        list_images(matching, &recipe->read, entries, &count, err) &&
                         pair_entries(matching, entries, count, err)
                   : tx_fail_memory(err);
     for (size_t i = 0; i < count; i++)

@@ -66,7 +66,6 @@ void tx_measures_add(struct tx_measures *total, const struct tx_measures *part)
     total->lone += part->lone;
     total->squares += part->squares;
     total->largest = fmax(total->largest, part->largest);
-    total->largest_failing = fmax(total->largest_failing, part->largest_failing);
     note_worst(total, part->worst, part->worst_x, part->worst_y);
     include(&total->bounds, part->bounds);
 }
@@ -103,7 +102,8 @@ static void measure_any(const struct measuring *self, int x, int y, int count,
     bool indexed = pair->sides[TX_EXPECTED].indices.samples;
     struct tx_measures part = {0};
     for (int t = 0; t < count; t++) {
-        double worst = 0, failing = 0;
+        double worst = 0;
+        bool fails = false;
         for (int i = t * channels; i < (t + 1) * channels; i++) {
             double distance = tx_distance(expected[i], actual[i]);
             bool finite = distance < INFINITY;
@@ -112,8 +112,8 @@ static void measure_any(const struct measuring *self, int x, int y, int count,
             part.samples += finite && isfinite(expected[i]);
             part.squares += finite ? distance * distance : 0;
             part.largest = finite ? TX_MAX(part.largest, distance) : part.largest;
-            if (distance > failing && !(finite && passes(self, expected[i], actual[i], distance)))
-                failing = distance;
+            fails = fails ||
+                    (distance > 0 && !(finite && passes(self, expected[i], actual[i], distance)));
         }
         bool other_index = indexed && tx_indices_differ(pair, x + t, y);
         bool differs = worst > 0 || other_index;
@@ -121,8 +121,7 @@ static void measure_any(const struct measuring *self, int x, int y, int count,
         last = differs ? t : last;
         part.differing += differs;
         part.other_index += other_index;
-        part.failing += failing > 0 || other_index;
-        part.largest_failing = TX_MAX(part.largest_failing, failing);
+        part.failing += fails || other_index;
         note_worst(&part, TX_MAX(worst, other_index * DBL_MIN), x + t, y);
     }
     if (first >= 0)
@@ -145,8 +144,7 @@ static void measure_quickly(const struct measuring *self, int x, int y, int coun
                                .failing = run.failing,
                                .samples = (int64_t)count * sides[0].channels,
                                .squares = (double)run.squares,
-                               .largest = run.largest,
-                               .largest_failing = run.failing ? run.largest : 0};
+                               .largest = run.largest};
     int first = 0, last = count - 1;
     while (run.differing && !run.distances[first])
         first++;

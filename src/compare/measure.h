@@ -15,7 +15,6 @@ struct tx_measures {
     int64_t samples;     /* that are finite on both sides */
     int64_t lone;        /* samples that differ and are not */
     double squares, largest;
-    double largest_failing;
     double worst; /* like `largest`, but infinite if a sample is lone */
     int worst_x, worst_y;
     struct tx_rect bounds; /* of the differing texels */

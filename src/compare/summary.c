@@ -125,7 +125,7 @@ static void describe_samples(struct sentence *sentence, int page, const struct t
 static void describe_bounds(struct sentence *sentence, const struct tx_findings *found,
                             const struct tx_criteria *criteria)
 {
-    if (criteria->limit.given && found->total.largest_failing > criteria->limit.value)
+    if (tx_is_past_limit(found, &criteria->limit))
         add(sentence, "; that is past the limit of %g", criteria->limit.value);
     if (criteria->least_psnr.given && tx_psnr(found) < criteria->least_psnr.value)
         add(sentence, "; PSNR is below %g dB", criteria->least_psnr.value);

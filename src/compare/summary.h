@@ -13,6 +13,12 @@ struct tx_findings {
     double peak; /* 0 if no score was taken */
 };
 
+/* The limit holds for every sample, even one within the tolerance. */
+static inline bool tx_is_past_limit(const struct tx_findings *found, const struct tx_bound *limit)
+{
+    return limit->given && (found->total.lone || found->total.largest > limit->value);
+}
+
 double tx_psnr(const struct tx_findings *found);
 double tx_ssim(const struct tx_findings *found);
 

@@ -203,6 +203,10 @@ static json_t *pitch_cause(const struct tx_inquiry *inquiry, const struct tx_lay
         json_pack("{s:I, s:I, s:o, s:o}", "pitch", written, "read_pitch", read, "pitch_texels",
                   tx_rounded((double)layout->written / inquiry->channels, 9), "read_pitch_texels",
                   tx_rounded((double)layout->read / inquiry->channels, 9));
+    const struct tx_side *expected = inquiry->expected, *actual = &inquiry->actual;
+    if (!inquiry->same_shape && actual->width == expected->height &&
+        actual->height == expected->width && layout->written == tx_side_index(expected, 0, 1))
+        hint = "Width and height are swapped: --raw takes the width first, and NumPy the height.";
     if (written == read)
         return tx_cause("pitch", parameters, hint,
                         "the padding of rows with pitch %lld bytes is part of the image", written);

@@ -101,10 +101,60 @@ bool tx_stands_out(const struct tx_region *region, const struct tx_measures *mea
            region->inside.squares / ((double)measures->texels - sound) / 40;
 }
 
+/* Line 0 is at the left for axis 0, and at the top for axis 1. */
+static struct tx_rect lines_of(const struct tx_side *side, int axis, int first, int count)
+{
+    return axis ? (struct tx_rect){0, first, side->width, count}
+                : (struct tx_rect){first, 0, count, side->height};
+}
+
+static bool is_blank(const struct tx_side *side, struct tx_rect rect)
+{
+    for (int y = rect.y; y < rect.y + rect.height; y++)
+        for (int64_t i = tx_side_index(side, rect.x, y);
+             i < tx_side_index(side, rect.x + rect.width, y); i++)
+            if (tx_side_sample(side, i) != 0)
+                return false;
+    return true;
+}
+
+/* Zeros at the left or top. They must hold nearly all the error, or they are part of a border. */
+static struct tx_region find_leading_strip(const struct tx_inquiry *inquiry, int axis,
+                                           const struct tx_measures *measures)
+{
+    const struct tx_side *side = &inquiry->actual;
+    int size = axis ? side->height : side->width, count = 0;
+    while (count < size && is_blank(side, lines_of(side, axis, count, 1)))
+        count++;
+    while (count > 0 && count < size &&
+           !tx_discord_in(inquiry->pair, lines_of(side, axis, count - 1, 1)).differing)
+        count--;
+    struct tx_region region = {.sound = lines_of(side, axis, count, size - count)};
+    if (count > 0 && count < size)
+        add_rect(inquiry, lines_of(side, axis, 0, count), &region.inside);
+    if (region.inside.differing < 4 || region.inside.squares <= TX_EXPLAINED * measures->squares)
+        return region;
+    const char *edge = axis ? "top" : "left";
+    region.cause =
+        tx_cause("unwritten",
+                 json_pack("{s:i, s:i, s:i, s:i, s:i}", edge, count, "right", 0, "bottom", 0,
+                           "width", region.sound.width, "height", region.sound.height),
+                 "An index starts too late: look for an offset, or a bounds check that leaves out "
+                 "the first threads.",
+                 "%d %s%s at the %s stayed zero", count, axis ? "row" : "column",
+                 count == 1 ? "" : "s", edge);
+    return region;
+}
+
 struct tx_region tx_find_unwritten(const struct tx_inquiry *inquiry,
                                    const struct tx_discord_map *map,
                                    const struct tx_measures *measures)
 {
+    for (int axis = 0; axis < 2; axis++) {
+        struct tx_region leading = find_leading_strip(inquiry, axis, measures);
+        if (leading.cause)
+            return leading;
+    }
     double noise = noise_of(inquiry, map);
     const double *range = inquiry->ranges[TX_ACTUAL];
     bool quiet = sqrt(noise) < (range[1] - range[0]) / 10 &&

@@ -89,10 +89,15 @@ static json_t *gain_cause(const struct tx_inquiry *inquiry, const struct line *l
     json_t *parameters =
         json_pack("{s:o, s:o, s:o, s:o}", "gain", tx_rounded(chief.gain, 6), "offset",
                   tx_rounded(chief.offset, 6), "gains", gains, "offsets", offsets);
-    return tx_cause("gain", parameters,
-                    "A scale factor is off: 255 against 256 or 1, weights that do not sum to 1, or "
-                    "a normalised read.",
-                    "%s v became %s", apart ? "channel by channel," : "each value", text);
+    double scaling = inquiry->actual.multiplier[0] / inquiry->actual.divisor[0];
+    bool ours = scaling != 1 && fabs(chief.gain / scaling - 1) < 0.02;
+    return tx_cause(
+        "gain", parameters,
+        ours ? "The types differ, so full scale was matched to full scale; --range keep compares "
+               "the stored numbers."
+             : "A scale factor is off: 255 against 256 or 1, weights that do not sum to 1, or "
+               "a normalised read.",
+        "%s v became %s", apart ? "channel by channel," : "each value", text);
 }
 
 /* The second variant gives each channel a line of its own. */
