@@ -2,6 +2,15 @@
 #pragma once
 
 #include "kernels/lanes.h"
+#include "kernels/stage.h"
+
+/* The weights of one output along axis `a`. */
+TX_KERNEL const real *tx_weights_of(const struct tx_task *task, int a, int output)
+{
+    const struct tx_axis *axis = &task->stage.axis[a];
+    return TX_TABLE(real, task, axis->weights) +
+           (size_t)TX_TABLE(int, task, axis->phases)[output] * axis->taps;
+}
 
 /* Sums `taps` runs of samples that lie `stride` samples apart, into `count` vectors (a constant,
  * at most 4). Each lane is a separate output and adds its taps from first to last. */

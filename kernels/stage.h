@@ -70,7 +70,8 @@ struct tx_axis {
     enum tx_address address;
     int taps;         /* 0 if the axis has no tables */
     tx_table first;   /* int for each output: its first tap, before addressing */
-    tx_table weights; /* `taps` working values for each output */
+    tx_table phases;  /* int for each output: its row of `weights`, which many may share */
+    tx_table weights; /* rows of `taps` working values */
 };
 
 /* The shape of a filter around one sample point: see kernels/footprint.h. */
@@ -117,7 +118,8 @@ struct tx_gradient {
     tx_table difference; /* working values for distances 0..radius */
     tx_table smooth;     /* likewise, to smooth_radius */
     tx_table weights;    /* doubles: the operator's own weights along one axis */
-    tx_table row_matrices; /* for each row a 2x2 matrix of working values that (gx, gy) goes through */
+    tx_table
+        row_matrices; /* for each row a 2x2 matrix of working values that (gx, gy) goes through */
 };
 
 enum tx_stage_kind {

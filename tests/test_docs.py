@@ -168,3 +168,14 @@ def test_the_examples_in_help(texel, desk):
         # The check of all devices is slow, and has its own test, as the GPU has.
         if not {"--check", "gpu"} & set(shlex.split(command)):
             texel(command)
+
+
+def test_links_lead_to_files_and_headings():
+    broken = []
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            heading = rf"(?im)^#+ {anchor.replace('-', '[- ]')}$"
+            if not target.exists() or (anchor and not re.search(heading, target.read_text())):
+                broken.append(f"{page.name}: {name}#{anchor}")
+    assert not broken

@@ -11,7 +11,8 @@ static bool handle_text(char *line, size_t length, size_t *number, tx_line_handl
     if (strlen(line) < length)
         return tx_fail_usage(err,
                              "line %zu holds a NUL: save the file as UTF-8, not UTF-16 (a list "
-                             "from find -print0 needs -0)", *number + 1);
+                             "from find -print0 needs -0)",
+                             *number + 1);
     while (length > 0 && (line[length - 1] == '\n' || line[length - 1] == '\r'))
         line[--length] = '\0';
     line += *number == 0 && strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;

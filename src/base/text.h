@@ -15,7 +15,7 @@ json_t *tx_json_text(const char *text);
 /* A JSON number, whole if it can be; NaN and infinities become "nan", "inf" and "-inf". */
 json_t *tx_json_number(double value);
 
-enum { TX_NUMBER_SIZE = 32 };
+enum { TX_NUMBER_SIZE = 40 };
 
 /* The fewest digits that read back as `value`: as a float if `single`, else as a double. */
 char *tx_format_number(char text[TX_NUMBER_SIZE], double value, bool single);

@@ -50,13 +50,18 @@ static bool check_sidecars(const struct tx_item *item, struct tx_error *err)
     static const char *const endings[] = {".aux.xml", ".tfw", ".pgw", ".wld"};
     for (size_t i = 0; i < TX_COUNT(endings); i++) {
         char path[PATH_MAX];
-        int kept = (int)(i == 0 ? strlen(item->input) : (size_t)(tx_path_extension(item->input) - item->input));
+        int kept = (int)(i == 0 ? strlen(item->input)
+                                : (size_t)(tx_path_extension(item->input) - item->input));
         snprintf(path, sizeof path, "%.*s%s", kept, item->input, endings[i]);
         if (access(path, F_OK) != 0)
             continue;
         if (item->replaces_input)
-            return tx_fail(err, "%s describes it and would go out of date; fold that in with gdal_translate, or remove it", path);
-        tx_notice_once(path, "this is not read, so georeferencing or nodata in it is not applied; gdal_translate folds it into a GeoTIFF");
+            return tx_fail(err,
+                           "%s describes it and would go out of date; fold that in with "
+                           "gdal_translate, or remove it",
+                           path);
+        tx_notice_once(path, "this is not read, so georeferencing or nodata in it is not applied; "
+                             "gdal_translate folds it into a GeoTIFF");
     }
     return true;
 }

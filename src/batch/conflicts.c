@@ -68,9 +68,21 @@ static void drop_earlier_outputs(struct use *uses, size_t count, tx_was_made *wa
             uses[i].item->state = TX_ITEM_DROPPED;
 }
 
+/* Other shards may be replacing their files right now, and a new file may get an old one's inode.
+ */
+static bool concerns_only_others(const struct use *uses, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!uses[i].item || !uses[i].item->foreign)
+            return false;
+    return true;
+}
+
 /* All these uses are of one file. Hard links that are each replaced by name part company. */
 static bool check_file(const struct use *uses, size_t count, bool in_place, struct tx_error *err)
 {
+    if (concerns_only_others(uses, count))
+        return true;
     const struct use *output = NULL, *reader = NULL, *stranger = NULL;
     for (const struct use *use = uses; use < uses + count; use++) {
         if (!is_live(use))

@@ -156,7 +156,8 @@ struct inspection {
 /* GDAL keeps an image's overviews and mask beside it, as TIFFs. */
 static bool is_companion(const char *path)
 {
-    return strcmp(tx_path_extension(path), ".ovr") == 0 || strcmp(tx_path_extension(path), ".msk") == 0;
+    return strcmp(tx_path_extension(path), ".ovr") == 0 ||
+           strcmp(tx_path_extension(path), ".msk") == 0;
 }
 
 /* A pipe is not looked into, since that would use up what it holds. */
@@ -192,7 +193,8 @@ static void inspect(struct tx_worker *worker, void *context, size_t index)
     else if (!found)
         tx_item_fail(item, &cause);
     if (item->state == TX_ITEM_NO_IMAGE && tx_is_foreign_image(item->input))
-        tx_notice_once(item->input, "skipped, with any more like it: texel reads only PNG, TIFF, .npy and raw");
+        tx_notice_once(item->input,
+                       "skipped, with any more like it: texel reads only PNG, TIFF, .npy and raw");
 }
 
 void tx_inspect(struct tx_items *items, const struct tx_recipe *recipe, struct tx_worker *worker)

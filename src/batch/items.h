@@ -45,6 +45,7 @@ struct tx_item {
     int leaf;
     enum tx_item_state state;
     bool walked;
+    bool foreign;                /* another shard's */
     bool exists, replaces_input; /* the output */
 };
 

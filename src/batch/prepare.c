@@ -20,7 +20,8 @@ static bool writes_folder(const struct tx_batch_options *options, const struct t
     bool several =
         options->input_count != 1 || options->files_from || tx_is_folder(options->inputs[0]);
     return !options->stack &&
-           (several || options->name || (!output && (options->resume || options->shard_count || recipe->format)));
+           (several || options->name ||
+            (!output && (options->resume || options->shard_count || recipe->format)));
 }
 
 static bool check_options(const struct tx_batch_options *options, const struct tx_recipe *recipe,
@@ -114,13 +115,12 @@ static void check_record(struct tx_worker *worker, void *context, size_t index)
         close(fd);
 }
 
-static void drop_other_shards(struct tx_items *items, const struct tx_batch_options *options)
+static void mark_other_shards(struct tx_items *items, const struct tx_batch_options *options)
 {
     for (size_t i = 0; options->shard_count && i < items->count; i++) {
         /* A CRC's bits are linear in the name's, so they are mixed before they pick a shard. */
         uint64_t mixed = tx_hash_text(0, items->items[i].relative) * 0x9e3779b97f4a7c15U >> 32;
-        if ((int)(mixed % (uint64_t)options->shard_count) != options->shard)
-            items->items[i].state = TX_ITEM_DROPPED;
+        items->items[i].foreign = (int)(mixed % (uint64_t)options->shard_count) != options->shard;
     }
 }
 
@@ -178,6 +178,7 @@ static bool prepare_folder(struct tx_batch *batch, struct tx_worker *worker, str
     batch->folder = options->output ? strdup(options->output) : folder_of_inputs(options, items);
     if (!batch->folder)
         return tx_fail_memory(err);
+    mark_other_shards(items, options);
     bool needs_record = options->resume || options->in_place || walks_outputs(batch);
     if (!tx_name_outputs(items, batch->folder, options, batch->recipe, worker, err) ||
         (needs_record && !tx_record_load(&batch->record, batch->folder, err)) ||
@@ -192,7 +193,9 @@ static bool prepare_folder(struct tx_batch *batch, struct tx_worker *worker, str
             tx_hash(batch->fingerprint, (double[]){batch->range.low, batch->range.high},
                     2 * sizeof(double));
     }
-    drop_other_shards(items, options);
+    for (size_t i = 0; i < items->count; i++)
+        if (items->items[i].foreign)
+            items->items[i].state = TX_ITEM_DROPPED;
     if (options->resume || (options->in_place && !options->overwrite))
         tx_parallel_for(worker, items->count, check_record, batch);
     if (!tx_keep_going(err) ||
@@ -201,7 +204,9 @@ static bool prepare_folder(struct tx_batch *batch, struct tx_worker *worker, str
     if (options->dry_run)
         return true;
     if (tx_format_of_name(batch->folder) && !tx_is_folder(batch->folder))
-        tx_notice(batch->folder, "this becomes a folder, as the inputs are several; --stack joins them in one file");
+        tx_notice(
+            batch->folder,
+            "this becomes a folder, as the inputs are several; --stack joins them in one file");
     char *inside = tx_path_join(batch->folder, "");
     bool made = inside ? tx_make_parents(inside, err) : tx_fail_memory(err);
     free(inside);

@@ -29,9 +29,12 @@ const struct tx_command *tx_find_command(const char *name, struct tx_error *err)
 
 static void mention_unused_borders(const struct tx_request *request)
 {
-    for (const struct tx_step *step = request->steps; step < request->steps + request->step_count; step++)
-        if (step->border_count && step->resize.fit != TX_FIT_PAD && !tx_address_has_outside(step->address[0]) && !tx_address_has_outside(step->address[1]))
-            tx_notice_once(NULL, "--border has no effect under -a %s; add -a border", tx_address_names[step->address[0]].name);
+    for (const struct tx_step *step = request->steps; step < request->steps + request->step_count;
+         step++)
+        if (step->border_count && step->resize.fit != TX_FIT_PAD &&
+            !tx_address_has_outside(step->address[0]) && !tx_address_has_outside(step->address[1]))
+            tx_notice_once(NULL, "--border has no effect under -a %s; add -a border",
+                           tx_address_names[step->address[0]].name);
 }
 
 enum tx_exit tx_execute(int argc, char **argv, const struct tx_invocation *outer,
@@ -54,7 +57,7 @@ enum tx_exit tx_execute(int argc, char **argv, const struct tx_invocation *outer
     } else {
         tx_console_set_quiet(invocation.quiet);
         mention_unused_borders(&invocation.recipe.request);
- invocation.recipe.read.memory = worker->settings->memory;
+        invocation.recipe.read.memory = worker->settings->memory;
         status = invocation.command->run(&invocation, worker);
     }
     tx_invocation_free(&invocation);

@@ -19,7 +19,7 @@ static bool parse_flip(const struct tx_argument *argument, struct tx_error *err)
         return false;
     bool *flip = argument->field;
     flip[0] |= strchr(flip_names[index].name, 'x') != NULL;
- flip[1] |= strchr(flip_names[index].name, 'y') != NULL;
+    flip[1] |= strchr(flip_names[index].name, 'y') != NULL;
     return true;
 }
 

@@ -116,9 +116,11 @@ static bool check_steps(const struct tx_invocation *invocation, struct tx_error 
 {
     for (int i = 0; i < invocation->batch.input_count; i++) {
         const char *input = invocation->batch.inputs[i];
-        const struct tx_command *meant = tx_find_command(input + (*input == '+'), &(struct tx_error){0});
+        const struct tx_command *meant =
+            tx_find_command(input + (*input == '+'), &(struct tx_error){0});
         if (meant && meant->step && access(input, F_OK) != 0)
-            return tx_fail_usage(err, "there is no file '%s'; to chain the command, write + %s", input, meant->name);
+            return tx_fail_usage(err, "there is no file '%s'; to chain the command, write + %s",
+                                 input, meant->name);
     }
     return true;
 }
@@ -131,8 +133,8 @@ static bool check_run(struct tx_invocation *invocation, struct tx_error *err)
     if (!batch->input_count && !batch->files_from)
         return tx_fail_usage(err, "%s needs an input; see texel %s --help", name, name);
     if (batch->input_count <= TX_MAX_STEPS && !check_steps(invocation, err))
- return false;
- if (!batch->output && !batch->in_place)
+        return false;
+    if (!batch->output && !batch->in_place)
         return tx_fail_usage(err, "%s needs an output: name a file or a folder with -o", name);
     if (invocation->json && batch->output && strcmp(batch->output, "-") == 0)
         return tx_fail_usage(err, "--json and -o - cannot share standard output");

@@ -51,7 +51,8 @@ static int split_words(char *line, char **words)
 static enum tx_exit run_words(const struct script *script, int count, char **words)
 {
     if (count < 0) {
-        tx_say(NULL, "a quote is not closed, or the line ends in a backslash; a command takes one line");
+        tx_say(NULL,
+               "a quote is not closed, or the line ends in a backslash; a command takes one line");
         return TX_EXIT_USAGE;
     }
     int skipped = count > 1 && strcmp(words[0], "texel") == 0;

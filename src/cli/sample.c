@@ -55,8 +55,10 @@ static bool read_point(void *points, char *line, size_t number, struct tx_error 
     char typed[64];
     snprintf(typed, sizeof typed, "%s", line);
     char *comment = strchr(line, '#');
-    /* #N/A and #DIV/0! are a spreadsheet's values, and skipping one would shift every later line. */
-    if (comment && !(isupper((unsigned char)comment[1]) && strchr("/!?", comment[strcspn(comment, "/!? ,;")]) && strpbrk(comment, "/!?")))
+    /* #N/A and #DIV/0! are a spreadsheet's values, and skipping one would shift every later line.
+     */
+    if (comment && !(isupper((unsigned char)comment[1]) &&
+                     strchr("/!?", comment[strcspn(comment, "/!? ,;")]) && strpbrk(comment, "/!?")))
         *comment = '\0';
     if (!line[strspn(line, " \t,;")] || (is_heading(line) && !((struct tx_points *)points)->count))
         return true;
@@ -79,8 +81,10 @@ static bool check(struct tx_invocation *invocation, struct tx_error *err)
     if (invocation->has_region && invocation->normalized)
         return tx_fail_usage(err, "--region counts texels, so it cannot be --normalized");
     const struct tx_request *request = &invocation->recipe.request;
-    if (request->has_type || request->range.kind || request->has_colormap || invocation->batch.output)
-        return tx_fail_usage(err, "sample prints values in the input's units, and takes no -o, -t, --range or --colormap");
+    if (request->has_type || request->range.kind || request->has_colormap ||
+        invocation->batch.output)
+        return tx_fail_usage(err, "sample prints values in the input's units, and takes no -o, -t, "
+                                  "--range or --colormap");
     for (int a = 0; a < 2 && tx_filter_is_hardware(step->filter); a++)
         if (step->address[a] == TX_MIRROR101 || step->address[a] == TX_SKIP)
             return tx_fail_usage(err, "the texture unit has no address mode %s",
@@ -163,7 +167,8 @@ static void name_quirks(struct tx_invocation *invocation)
                         "and CUDA reports no error");
     if (invocation->explain)
         tx_notice(
-            NULL, "the texture unit gives floats as they are and integers as fractions of full scale%s%s",
+            NULL,
+            "the texture unit gives floats as they are and integers as fractions of full scale%s%s",
             step->filter == TX_HW_LINEAR ? ", and rounds points and weights to 256ths" : "",
             invocation->normalized
                 ? "; it rounds a normalized coordinate down, to 21 fraction bits or a few more"
@@ -205,7 +210,8 @@ static const struct tx_option_group own_options = {
     "Options", (const struct tx_option[]){
                    {"at", 0, "X,Y", "a point; may be given many times", TX_PROCESS_FIELD(points),
                     parse_at, NULL},
-                   {"points", 0, "FILE", "points, one a line as X,Y or X Y, with # for comments; - is standard input",
+                   {"points", 0, "FILE",
+                    "points, one a line as X,Y or X Y, with # for comments; - is standard input",
                     TX_PROCESS_FIELD(points_file), tx_parse_path, NULL},
                    {"region", 0, "WxH+X+Y", "the centre of each texel of a rectangle, row by row",
                     TX_PROCESS_FIELD(points), parse_region, NULL},

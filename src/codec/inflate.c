@@ -107,7 +107,8 @@ bool tx_inflate(const uint8_t *src, size_t src_size, uint8_t *dst, size_t dst_si
     return ok;
 }
 
-bool tx_find_last_block(const uint8_t *src, size_t src_size, uint64_t *start, uint64_t *end, struct tx_error *err)
+bool tx_find_last_block(const uint8_t *src, size_t src_size, uint64_t *start, uint64_t *end,
+                        struct tx_error *err)
 {
     /* What zlib's data_type tells after each call: see inflate() in zlib.h. */
     enum { UNUSED_BITS = 63, IN_LAST_BLOCK = 64, BETWEEN_BLOCKS = 128 };
@@ -120,7 +121,8 @@ bool tx_find_last_block(const uint8_t *src, size_t src_size, uint64_t *start, ui
         stream.avail_out = sizeof discarded;
         status = inflate(&stream, Z_BLOCK);
         if (stream.data_type & BETWEEN_BLOCKS)
-            *(stream.data_type & IN_LAST_BLOCK ? end : start) = 8 * stream.total_in - (stream.data_type & UNUSED_BITS);
+            *(stream.data_type & IN_LAST_BLOCK ? end : start) =
+                8 * stream.total_in - (stream.data_type & UNUSED_BITS);
     }
     inflateEnd(&stream);
     return *end || tx_fail(err, "cannot compress: %s", zError(status));

@@ -126,7 +126,7 @@ static void onto_ellipsoid(const struct tx_metadata *metadata, double latitude, 
     double w2 = 1 - eccentricity2 * sin(latitude) * sin(latitude);
     double across = radius / sqrt(w2), along = across * (1 - eccentricity2) / w2;
     step[0] *= across * cos(latitude);
- step[1] *= along;
+    step[1] *= along;
 }
 
 /* Without any coordinate system a grid is taken for metres, unless it could be degrees. */

@@ -42,8 +42,8 @@ bool tx_metadata_dpi(const struct tx_metadata *metadata, double dpi[2]);
 
 bool tx_metadata_is_georeferenced(const struct tx_metadata *metadata);
 
-/* Ground metres east and north covered by the step (dx, dy) from the point (x, y), all in stored texels. Fails,
- * naming --spacing, if the georeferencing does not tell. */
+/* Ground metres east and north covered by the step (dx, dy) from the point (x, y), all in stored
+ * texels. Fails, naming --spacing, if the georeferencing does not tell. */
 bool tx_metadata_ground_metres(const struct tx_metadata *metadata, double x, double y, double dx,
                                double dy, double metres[2], struct tx_error *err);
 

@@ -130,9 +130,10 @@ bool tx_check_fit(const struct tx_plan *plan, const struct tx_conversion *conver
     const struct tx_scale *scale = in_colour ? &conversion->colour : &conversion->opacity;
     const double *range = in_colour ? extent.colour : extent.alpha;
     double unit = scale->divisor / scale->multiplier;
-    return tx_fail(err,
-                   "%s run from %.10g to %.10g, but the output's full range stands for %.10g to %.10g; "
-                   "map them with --range auto or --range LO:HI, %sor accept the loss with --clip",
-                   in_colour ? "the values" : "the alpha values", range[0], range[1],
-                   conversion->low * unit, conversion->high * unit, unit == 1 ? "" : "keep the numbers with --range keep, ");
+    return tx_fail(
+        err,
+        "%s run from %.10g to %.10g, but the output's full range stands for %.10g to %.10g; "
+        "map them with --range auto or --range LO:HI, %sor accept the loss with --clip",
+        in_colour ? "the values" : "the alpha values", range[0], range[1], conversion->low * unit,
+        conversion->high * unit, unit == 1 ? "" : "keep the numbers with --range keep, ");
 }

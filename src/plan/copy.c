@@ -75,7 +75,8 @@ static void describe_picks(struct tx_plan *plan, const int *picks, int count)
         in_place++;
     if (in_place < tx_model_channels(image->model) || image->model == TX_MODEL_GREY) {
         int colours = alpha < 0 ? count : alpha;
-        bool rgb = image->model == TX_MODEL_RGB ? colours >= 3 : image->model == TX_MODEL_GREY && colours == 3;
+        bool rgb = image->model == TX_MODEL_RGB ? colours >= 3
+                                                : image->model == TX_MODEL_GREY && colours == 3;
         plan->colours_changed |=
             rgb != (image->model == TX_MODEL_RGB) || image->model > TX_MODEL_RGB;
         if (tx_is_packed_grey(image) && count > 1)

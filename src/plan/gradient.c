@@ -56,11 +56,13 @@ static bool ground_matrix(const struct tx_plan *plan, int y, double matrix[4], s
 {
     double to_source[9], here[2], next[2], steps[2][2], x = plan->image.width / 2.0;
     if (!plan->has_matrix || !tx_matrix_invert(plan->matrix, to_source))
-        return tx_fail(err, "the ground size of a texel is unknown after a map; give it with --spacing");
+        return tx_fail(err,
+                       "the ground size of a texel is unknown after a map; give it with --spacing");
     tx_matrix_apply(to_source, x, y + 0.5, here);
     for (int a = 0; a < 2; a++) {
         tx_matrix_apply(to_source, x + !a, y + 0.5 + a, next);
-        if (!tx_metadata_ground_metres(plan->image.metadata, here[0], here[1], next[0] - here[0], next[1] - here[1], steps[a], err))
+        if (!tx_metadata_ground_metres(plan->image.metadata, here[0], here[1], next[0] - here[0],
+                                       next[1] - here[1], steps[a], err))
             return false;
     }
     double area = steps[0][0] * steps[1][1] - steps[1][0] * steps[0][1];
@@ -68,18 +70,22 @@ static bool ground_matrix(const struct tx_plan *plan, int y, double matrix[4], s
     matrix[1] = -steps[0][1] / area;
     matrix[2] = steps[1][0] / area;
     matrix[3] = -steps[0][0] / area;
-    return area != 0 || tx_fail(err, "its georeferencing gives a texel no area; give its size with --spacing");
+    return area != 0 ||
+           tx_fail(err, "its georeferencing gives a texel no area; give its size with --spacing");
 }
 
-static bool add_row_matrices(const struct tx_plan *plan, struct tx_pass *pass, const struct tx_gradient_step *step, struct tx_error *err)
+static bool add_row_matrices(const struct tx_plan *plan, struct tx_pass *pass,
+                             const struct tx_gradient_step *step, struct tx_error *err)
 {
-    void *table = tx_add_reals(pass, 4 * (size_t)plan->image.height, &pass->stage.gradient.row_matrices, err);
+    void *table =
+        tx_add_reals(pass, 4 * (size_t)plan->image.height, &pass->stage.gradient.row_matrices, err);
     if (!table)
         return false;
     bool on_ground = (step->kind == TX_SLOPE || step->kind == TX_HILLSHADE) && !step->spacing[0] &&
                      tx_metadata_is_georeferenced(plan->image.metadata);
     double gain = step->strength * (on_ground ? tx_metadata_height_unit(plan->image.metadata) : 1);
-    double matrix[4] = {step->spacing[0] ? 1 / step->spacing[0] : 1, 0, 0, step->spacing[0] ? 1 / step->spacing[1] : 1};
+    double matrix[4] = {step->spacing[0] ? 1 / step->spacing[0] : 1, 0, 0,
+                        step->spacing[0] ? 1 / step->spacing[1] : 1};
     if (step->kind == TX_NORMAL) {
         gain /= tx_image_full_scale(&plan->image);
         matrix[3] *= step->green_down ? 1 : -1;
@@ -88,7 +94,8 @@ static bool add_row_matrices(const struct tx_plan *plan, struct tx_pass *pass, c
         if (on_ground && !ground_matrix(plan, y, matrix, err))
             return false;
         for (int i = 0; i < 4; i++)
-            tx_sample_set(table, tx_working_type(&pass->stage), 4 * (size_t)y + i, gain * matrix[i]);
+            tx_sample_set(table, tx_working_type(&pass->stage), 4 * (size_t)y + i,
+                          gain * matrix[i]);
     }
     return true;
 }

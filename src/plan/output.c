@@ -33,7 +33,8 @@ static bool arrange_for_png(struct tx_plan *plan, struct tx_error *err)
     bool alpha_in_place = image->alpha < 0 || (image->alpha == bands - 1 && bands % 2 == 0);
     if (bands > 4 || !alpha_in_place || (plan->is_measure && bands == 4))
         return tx_fail(err,
-                       "a PNG holds grey or RGB, and alpha, not these %d channels; pick some with copy --channels (after + in a chain), or write TIFF",
+                       "a PNG holds grey or RGB, and alpha, not these %d channels; pick some with "
+                       "copy --channels (after + in a chain), or write TIFF",
                        bands);
     if (image->model != TX_MODEL_PALETTE && !(tx_is_packed_grey(image) && bands == 1)) {
         image->bits = tx_is_packed_grey(image) ? 8 : image->bits;
@@ -294,11 +295,14 @@ static bool palette_survives(const struct tx_plan *plan, const struct tx_request
 }
 
 /* Whether a change of type is meant for a palette's indices, not its colours. */
-static bool wants_labels(const struct tx_image *image, const struct tx_request *request, const struct tx_target *target)
+static bool wants_labels(const struct tx_image *image, const struct tx_request *request,
+                         const struct tx_target *target)
 {
-    if (!request->has_type || request->type == image->type || target->container == TX_INTO_PNG || target->range.kind == TX_RANGE_VALUES)
+    if (!request->has_type || request->type == image->type || target->container == TX_INTO_PNG ||
+        target->range.kind == TX_RANGE_VALUES)
         return false;
-    bool counts = request->type != TX_U8 && request->type != TX_U16 && !tx_type_is_float(request->type);
+    bool counts =
+        request->type != TX_U8 && request->type != TX_U16 && !tx_type_is_float(request->type);
     return counts || target->container == TX_INTO_ARRAY || target->range.kind == TX_RANGE_KEEP;
 }
 
@@ -336,7 +340,7 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
     if (png && !plan->is_measure && image->channels % 2 == 0 && image->alpha < 0) {
         image->alpha = image->channels - 1;
         ending.conversion.opacity = ending.conversion.colour;
- plan->alpha_assumed = true;
+        plan->alpha_assumed = true;
     }
     ending.straighten = image->premultiplied && (png || ending.conversion.windowed);
     ending.premultiply = plan->straightened && !png && !ending.conversion.windowed;

@@ -30,9 +30,9 @@ struct tx_plan {
     bool wants_colours;   /* this plan is void: it needs the page's palette expanded */
     bool default_filter;  /* one such filter was not the user's choice */
     bool nodata_unmarked; /* the texture unit took it for a number, so floats still hold it */
-    bool inexact;  /* a GPU whose texture unit is not the model's may differ in the last place */
+    bool inexact; /* a GPU whose texture unit is not the model's may differ in the last place */
     bool alpha_assumed; /* the format takes a band for alpha that was not */
- bool narrowed; /* the output has coarser steps than the result */
+    bool narrowed;      /* the output has coarser steps than the result */
     double border_range[2];
 
     /* After a gradient, the values that a picture shows as black and white. */

@@ -129,26 +129,39 @@ static bool is_interior(const struct resampling *r, int x)
     return low >= 0 && low + r->taps < r->n;
 }
 
+/* Gives each output its row of weights, in order of first use, and returns how many there are. */
+static int assign_phases(const struct resampling *r, int *phases)
+{
+    int period = period_of(r), count = 0;
+    for (int x = 0; x < r->m; x++)
+        phases[x] = x >= period && is_interior(r, x - period) && is_interior(r, x)
+                        ? phases[x - period]
+                        : count++;
+    return count;
+}
+
 static bool add_weights(struct tx_pass *pass, const struct resampling *r, int a,
                         struct tx_error *err)
 {
-    enum tx_type type = tx_working_type(&pass->stage);
-    size_t row_size = (size_t)r->taps * tx_type_size(type);
-    uint8_t *table = tx_add_reals(pass, (size_t)r->m * r->taps, &pass->stage.axis[a].weights, err);
+    struct tx_axis *axis = &pass->stage.axis[a];
+    int *phases = tx_pass_add_table(pass, r->m * sizeof *phases, &axis->phases, err);
+    void *table =
+        phases ? tx_add_reals(pass, (size_t)assign_phases(r, phases) * r->taps, &axis->weights, err)
+               : NULL;
     if (!table)
         return false;
     double *weights = malloc(r->taps * sizeof *weights);
     if (!weights)
         return tx_fail_memory(err);
-    int period = period_of(r);
-    for (int x = 0; x < r->m; x++, table += row_size) {
-        if (x >= period && is_interior(r, x - period) && is_interior(r, x)) {
-            memcpy(table, table - period * row_size, row_size);
+    phases = (int *)(pass->tables + axis->phases);
+    for (int x = 0, filled = 0; x < r->m; x++) {
+        if (phases[x] < filled)
             continue;
-        }
         fold_weights(r, x, first_tap(r, x), weights);
         for (int t = 0; t < r->taps; t++)
-            tx_sample_set(table, type, t, weights[t]);
+            tx_sample_set(table, tx_working_type(&pass->stage), (size_t)filled * r->taps + t,
+                          weights[t]);
+        filled++;
     }
     free(weights);
     return true;

@@ -15,7 +15,11 @@ bool tx_book_open(struct tx_book *book, struct tx_error *err)
         if ((i > 0 || !book->file) && !open_path(book, i, book->page_count, err))
             return false;
         if (book->path_count > 1 && book->recipe->projection && book->file->page_count == 1)
-            return tx_fail_usage(err, "--project reduces the pages of each input, and this has one; to project a stack of files, pipe them: texel copy --stack FILES --format tiff -o - | texel copy --project HOW - -o OUTPUT") || tx_blame(err, book->paths[i]);
+            return tx_fail_usage(err,
+                                 "--project reduces the pages of each input, and this has one; to "
+                                 "project a stack of files, pipe them: texel copy --stack FILES "
+                                 "--format tiff -o - | texel copy --project HOW - -o OUTPUT") ||
+                   tx_blame(err, book->paths[i]);
         book->page_count += book->only_leaf < 0 ? tx_file_leaves(book->file) : 1;
         if (book->page_count > TX_MAX_PAGES)
             return tx_fail(err, "the stack is past the limit of 1,000,000 pages");

@@ -87,7 +87,7 @@ bool tx_file_open(const char *path, const struct tx_recipe *recipe, const char *
         return true;
     }
     tx_name_file(err, opened->input.path);
- close_file(opened);
+    close_file(opened);
     return false;
 }
 

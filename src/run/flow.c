@@ -43,8 +43,8 @@ struct run {
 
 /* A worker's next piece. */
 struct claim {
- struct page_run *page;
- struct slot *slot; /* of the first unit; those of later chunks follow it */
+    struct page_run *page;
+    struct slot *slot; /* of the first unit; those of later chunks follow it */
     int unit, count;
 };
 
@@ -114,7 +114,7 @@ static bool add_slot(struct run *run, struct page_run *page, int index, struct t
     if (!slot)
         return tx_fail_memory(err);
     run->spare = slot->next;
-    
+
     *slot = (struct slot){.page = page,
                           .index = index,
                           .parts_left = page->units.parts,
@@ -208,7 +208,7 @@ static void put_ready_slots(struct run *run, struct tx_error *err)
         run->flow->report.writing += tx_nanoseconds() - start;
         run->putting = false;
         run->head = slot->next;
- run->tail = run->head ? run->tail : NULL;
+        run->tail = run->head ? run->tail : NULL;
         slot->next = run->spare;
         run->spare = slot;
         run->slots_in_flight--;
@@ -268,7 +268,7 @@ static bool do_claim(struct run *run, struct tx_worker *worker, struct claim cla
                      struct tx_error *err)
 {
     struct page_run *page = claim.page;
- int parts = page->units.parts, count = (int)tx_divide_up(claim.count, parts);
+    int parts = page->units.parts, count = (int)tx_divide_up(claim.count, parts);
     struct slot *slots[TX_MAX_STINT_CHUNKS] = {claim.slot};
     struct tx_chunk *chunks[TX_MAX_STINT_CHUNKS] = {&claim.slot->chunk};
     for (int i = 1; i < count; i++) {
@@ -287,8 +287,8 @@ static bool do_claim(struct run *run, struct tx_worker *worker, struct claim cla
         note_rendered(run, worker, page, &stint);
     for (int i = 0; ok && i < count; i++) {
         if (stint.postponed)
-            ok =
-                do_claim(run, worker, (struct claim){page, slots[i], claim.unit + i * parts, parts}, err);
+            ok = do_claim(run, worker,
+                          (struct claim){page, slots[i], claim.unit + i * parts, parts}, err);
         else if (stint.encoded)
             slots[i]->digested = true;
         else if ((slots[i]->parts_left -= claim.count) == 0)
@@ -304,10 +304,11 @@ static void work(struct tx_worker *worker, void *context)
     struct claim claim;
     pthread_mutex_lock(&run->lock);
     while (claim_units(run, worker, &claim, &err)) {
-        
+
         if (do_claim(run, worker, claim, &err))
             put_ready_slots(run, &err);
- else fail(run, claim.page, &err);
+        else
+            fail(run, claim.page, &err);
     }
     pthread_mutex_unlock(&run->lock);
 }

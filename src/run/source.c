@@ -32,6 +32,9 @@ struct tx_source {
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
+    struct tx_buffer
+        *spares; /* of released blocks; the allocator would let them pile up by thread */
+    int spare_count;
     int released;      /* units before this are done */
     int next_in_order; /* for a sequential page */
     int spill_fd;
@@ -70,10 +73,13 @@ static struct tx_spilled spilled_of(const struct tx_source *source, int index)
                                rect.height, source->texel_size};
 }
 
+/* The lock is held. */
 static void drop_samples(struct tx_source *source, struct block *block)
 {
+    if (block->samples.data)
+        source->spares[source->spare_count++] = block->samples;
     *source->needs.budget += (int64_t)block->samples.capacity;
-    tx_buffer_free(&block->samples);
+    block->samples = (struct tx_buffer){0};
 }
 
 static bool spill(struct tx_source *source, int index, struct tx_error *err)
@@ -87,7 +93,9 @@ static bool spill(struct tx_source *source, int index, struct tx_error *err)
     struct tx_spilled spilled = spilled_of(source, index);
     pthread_mutex_unlock(&source->lock);
     bool written = open && tx_spill_write(&spilled, block->samples.data, err);
+    pthread_mutex_lock(&source->lock);
     drop_samples(source, block);
+    pthread_mutex_unlock(&source->lock);
     return written;
 }
 
@@ -96,11 +104,12 @@ static bool decode(struct tx_source *source, int index, bool wanted, struct tx_e
     struct block *block = &source->blocks[index];
     struct tx_rect rect = rect_of(source, index);
     size_t pitch = rect.width * source->texel_size;
-    if (!tx_keep_going(err) || !tx_buffer_reserve(&block->samples, pitch * rect.height, err))
-        return false;
-    int64_t cost = (int64_t)block->samples.capacity;
-    bool fits = atomic_fetch_sub(source->needs.budget, cost) >= cost;
-    return source->page->read(source->page, rect, block->samples.data, pitch, err) &&
+    bool reserved = tx_buffer_reserve(
+        &block->samples, source->texel_size * source->block_width * source->block_height, err);
+    int64_t size = (int64_t)block->samples.capacity;
+    bool fits = atomic_fetch_sub(source->needs.budget, size) >= size;
+    return reserved && tx_keep_going(err) &&
+           source->page->read(source->page, rect, block->samples.data, pitch, err) &&
            (fits || !wanted || spill(source, index, err));
 }
 
@@ -110,6 +119,8 @@ static void load(struct tx_source *source, int index, struct tx_error *err)
     struct block *block = &source->blocks[index];
     bool wanted = block->last_unit >= source->released;
     block->state = LOADING;
+    if (source->spare_count)
+        block->samples = source->spares[--source->spare_count];
     pthread_mutex_unlock(&source->lock);
     bool decoded = decode(source, index, wanted, err);
     pthread_mutex_lock(&source->lock);
@@ -284,8 +295,9 @@ static bool plan_blocks(struct tx_source *source, struct tx_error *err)
     size_t count = (size_t)source->columns * source->rows;
     source->blocks = calloc(count, sizeof *source->blocks);
     source->first_to_release = malloc(source->needs.unit_count * sizeof(int));
+    source->spares = calloc(count, sizeof *source->spares);
     int *skips = malloc((count + 1) * sizeof(int));
-    bool allocated = source->blocks && source->first_to_release && skips;
+    bool allocated = source->blocks && source->first_to_release && source->spares && skips;
     if (allocated)
         assign_last_units(source, skips);
     free(skips);
@@ -316,6 +328,9 @@ void tx_source_close(struct tx_source *source)
         return;
     for (int i = 0; source->blocks && i < source->columns * source->rows; i++)
         drop_samples(source, &source->blocks[i]);
+    for (int i = 0; i < source->spare_count; i++)
+        tx_buffer_free(&source->spares[i]);
+    free(source->spares);
     if (source->spill_fd >= 0)
         close(source->spill_fd);
     free(source->blocks);

@@ -175,9 +175,14 @@ static void mention_losses(const struct write_flow *self, const struct tx_sheet 
     bool from_array = container_of(sheet->file->reader->format) == TX_INTO_ARRAY;
     bool surely_alpha = sheet->request->ignore_alpha || (from_array && plan->image.channels == 4);
     if (plan->alpha_assumed && !surely_alpha)
-        tx_notice_once(sheet->path, "its last band is not alpha, but a PNG shows it so; pick others with --channels, or write TIFF");
-    if (from_array && !self->book->recipe->read.axes && source->channels > 16 && source->channels > source->height)
-        tx_notice_once(sheet->path, "read as %d rows of %d channels; if its first axis is channels or pages, say --axes chw or phw", source->height, source->channels);
+        tx_notice_once(sheet->path, "its last band is not alpha, but a PNG shows it so; pick "
+                                    "others with --channels, or write TIFF");
+    if (from_array && !self->book->recipe->read.axes && source->channels > 16 &&
+        source->channels > source->height)
+        tx_notice_once(sheet->path,
+                       "read as %d rows of %d channels; if its first axis is channels or pages, "
+                       "say --axes chw or phw",
+                       source->height, source->channels);
     if (container == TX_INTO_ARRAY && tx_metadata_is_georeferenced(plan->source.metadata))
         tx_notice_once(sheet->path, "dropped the georeferencing, which only TIFF holds");
 }
@@ -189,7 +194,7 @@ static bool open_full_page(struct write_flow *self, struct tx_worker *worker, in
         (index == 0 && !open_writer(self, sheet, err)))
         return false;
     mention_losses(self, sheet);
- return !sheet->plan.default_filter || tx_watch_for_labels(&sheet->page, sheet->path, err);
+    return !sheet->plan.default_filter || tx_watch_for_labels(&sheet->page, sheet->path, err);
 }
 
 static bool open_page(struct tx_flow *flow, struct tx_worker *worker, int index,
@@ -301,8 +306,11 @@ bool tx_write_book(struct tx_book *book, const struct tx_destination *destinatio
 {
     *written = (struct tx_written){0};
     if (container_of(destination->format) == TX_INTO_PNG && book->page_count > 1)
-        return tx_fail(err, "a PNG holds one page, not %d; pick %s, or write to a folder or a TIFF", book->page_count,
- book->recipe->projection ? "one time and channel with --page, as --project reduces only Z" : "one with --page, reduce them with --project");
+        return tx_fail(err, "a PNG holds one page, not %d; pick %s, or write to a folder or a TIFF",
+                       book->page_count,
+                       book->recipe->projection
+                           ? "one time and channel with --page, as --project reduces only Z"
+                           : "one with --page, reduce them with --project");
     struct write_flow self = {
         .flow = {.page_count = book->page_count,
                  .memory = book->memory,

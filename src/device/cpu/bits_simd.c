@@ -167,10 +167,14 @@ static bool run_strips(const struct tx_task *task, struct tx_workspace *space, s
     (void)space;
     (void)err;
     enum tx_stage_kind kind = task->stage.kind;
-    void (*run)(const struct tx_task *, int, int, int) = kind == TX_STAGE_LOOKUP ? lookup_strip : kind == TX_STAGE_WARP_NEAREST ? nearest_strip : hardware_strip;
-    struct tx_rect rect = task->rect; for (int y = rect.y; y < rect.y + rect.height; y++) for (int x = rect.x; x < rect.x + rect.width; x += STRIP)
-            run(
-                task, x, y, TX_MIN(STRIP, rect.x + rect.width - x));
+    void (*run)(const struct tx_task *, int, int, int) = kind == TX_STAGE_LOOKUP ? lookup_strip
+                                                         : kind == TX_STAGE_WARP_NEAREST
+                                                             ? nearest_strip
+                                                             : hardware_strip;
+    struct tx_rect rect = task->rect;
+    for (int y = rect.y; y < rect.y + rect.height; y++)
+        for (int x = rect.x; x < rect.x + rect.width; x += STRIP)
+            run(task, x, y, TX_MIN(STRIP, rect.x + rect.width - x));
     return true;
 }
 
@@ -180,8 +184,13 @@ static bool run_mode(const struct tx_task *task, struct tx_workspace *space, str
         return false;
     struct tx_vote *votes = (struct tx_vote *)space->values.data;
     for (int y = task->rect.y; y < task->rect.y + task->rect.height; y++) {
- for (int x = task->rect.x; x < task->rect.x + task->rect.width; x++) {
-        if (task->stage.kind == TX_STAGE_RESIZE_MODE) tx_resize_mode_texel(task, x, y, votes); else tx_warp_mode_texel(task, x, y, votes); } }
+        for (int x = task->rect.x; x < task->rect.x + task->rect.width; x++) {
+            if (task->stage.kind == TX_STAGE_RESIZE_MODE)
+                tx_resize_mode_texel(task, x, y, votes);
+            else
+                tx_warp_mode_texel(task, x, y, votes);
+        }
+    }
     return true;
 }
 

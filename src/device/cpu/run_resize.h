@@ -27,7 +27,7 @@ static void filter_down(const struct resize *r, const void *src, enum tx_type ty
                         ptrdiff_t stride, int samples, int y, real *dst)
 {
     const struct tx_axis *axis = &r->task->stage.axis[1];
-    const real *weights = TX_TABLE(real, r->task, axis->weights) + (size_t)y * axis->taps;
+    const real *weights = tx_weights_of(r->task, 1, y);
     int first = TX_TABLE(int, r->task, axis->first)[y] - r->taps.y;
     src = (const uint8_t *)src + first * stride * tx_type_size(type);
     if (type == TX_U8)
@@ -43,15 +43,17 @@ TX_KERNEL void weigh_turned(const struct resize *r, int bands)
     const struct tx_axis *axis = &r->task->stage.axis[0];
     int taps = axis->taps, width = r->part.width, left = r->taps.x;
     const int *first = TX_TABLE(int, r->task, axis->first) + r->part.x;
-    const real *weights = TX_TABLE(real, r->task, axis->weights) + (size_t)r->part.x * taps;
+    const int *phases = TX_TABLE(int, r->task, axis->phases) + r->part.x;
+    const real *weights = TX_TABLE(real, r->task, axis->weights);
     const real *input = r->turned_input;
     real *output = r->turned_output;
     ptrdiff_t stride = (ptrdiff_t)bands * TX_LANES;
     int together = __builtin_constant_p(bands) ? bands : 1;
-    for (int x = 0; x < width; x++, weights += taps)
+    for (int x = 0; x < width; x++)
         for (int c = 0; c < bands; c += together)
             tx_weigh_taps(input + (first[x] - left) * stride + c * TX_LANES, TX_REAL_TYPE, stride,
-                          weights, taps, together, output + x * stride + c * TX_LANES);
+                          weights + (size_t)phases[x] * taps, taps, together,
+                          output + x * stride + c * TX_LANES);
 }
 
 /* Filters TX_LANES rows along x. */

@@ -78,7 +78,7 @@ static void filter_axis(const tx_task *task, cudaStream_t stream, int a, int ori
             ptrdiff_t first = TX_TABLE(int, task, axis->first)[output] - origin;
             ptrdiff_t offset =
                 a ? first * from.stride + x : y * from.stride + first * bands + x % bands;
-            const real *weights = TX_TABLE(real, task, axis->weights) + (size_t)output * axis->taps;
+            const real *weights = tx_weights_of(task, a, output);
             for (int plane = 0; plane < (from.missing ? 2 : 1); plane++)
                 tx_weigh_taps((plane ? from.missing : from.values) + offset, TX_REAL_TYPE,
                               a ? from.stride : bands, weights, axis->taps, 1,

@@ -3,17 +3,22 @@
 #include "device/cuda/fused.cuh"
 
 struct axis_tables {
-    const int *first;
+    const int *first, *phases;
     const float *weights;
     int taps;
+
+    __device__ const float *weights_of(int output) const
+    {
+        return weights + (size_t)phases[output] * taps;
+    }
 };
 
 TX_DEVICE axis_tables tables_of(const tx_task *task, int a)
 {
     const tx_axis *axis = &task->stage.axis[a];
     int origin = a ? task->rect.y : task->rect.x;
-    return {TX_TABLE(int, task, axis->first) + origin,
-            TX_TABLE(float, task, axis->weights) + (size_t)origin * axis->taps, axis->taps};
+    return {TX_TABLE(int, task, axis->first) + origin, TX_TABLE(int, task, axis->phases) + origin,
+            TX_TABLE(float, task, axis->weights), axis->taps};
 }
 
 /* Sample `s` of row `y` of the rectangle, for an output that met a missing sample. */
@@ -27,16 +32,14 @@ __device__ __noinline__ static float resize_with_missing(const tx_task *task, in
     for (tap[!inner] = 0; tap[!inner] < axes[!inner].taps; tap[!inner]++) {
         float line = 0, line_missing = 0;
         for (tap[inner] = 0; tap[inner] < axes[inner].taps; tap[inner]++) {
-            float weight =
-                axes[inner].weights[(size_t)position[inner] * axes[inner].taps + tap[inner]];
+            float weight = axes[inner].weights_of(position[inner])[tap[inner]];
             float sample = (float)tx_fetch_value(
                 task, axes[0].first[position[0]] + tap[0] - task->input.rect.x,
                 axes[1].first[y] + tap[1] - task->input.rect.y, s % bands);
             line = fmaf(weight, tx_is_finite(sample) ? sample : 0, line);
             line_missing = fmaf(weight, tx_is_finite(sample) ? 0 : 1, line_missing);
         }
-        float weight =
-            axes[!inner].weights[(size_t)position[!inner] * axes[!inner].taps + tap[!inner]];
+        float weight = axes[!inner].weights_of(position[!inner])[tap[!inner]];
         value = fmaf(weight, line, value);
         missing = fmaf(weight, line_missing, missing);
     }
@@ -71,8 +74,7 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
     for (int i = threadIdx.x; i < row_count * SHRINK_ROWS; i += BLOCK_THREADS) {
         int y = top + min(i % SHRINK_ROWS, rows - 1),
             tap = i / SHRINK_ROWS + first_row - down.first[y];
-        ((float *)row_weights)[i] =
-            tap >= 0 && tap < down.taps ? down.weights[(size_t)y * down.taps + tap] : 0;
+        ((float *)row_weights)[i] = tap >= 0 && tap < down.taps ? down.weights_of(y)[tap] : 0;
     }
     __syncthreads();
 
@@ -99,7 +101,7 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
     for (int s = left * bands + threadIdx.x; s < (left + width) * bands; s += BLOCK_THREADS) {
         int x = s / bands,
             at = (across.first[x] - task.input.rect.x) * bands + s % bands - 4 * origin;
-        const float *weights = across.weights + (size_t)x * across.taps;
+        const float *weights = across.weights_of(x);
         float4 sum = {};
 #pragma unroll 4
         for (int t = 0; t < across.taps; t++)
@@ -145,7 +147,7 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
             ((float4 *)(input + j * stride))[i] =
                 fetch_samples<T>(&task, origin + i, first_row - task.input.rect.y + j);
     for (int i = threadIdx.x; i < rows * TAPS; i += BLOCK_THREADS)
-        (&row_weights[0][0])[i] = down.weights[(size_t)top * TAPS + i];
+        (&row_weights[0][0])[i] = down.weights_of(top + i / TAPS)[i % TAPS];
     if (threadIdx.x < rows)
         row_firsts[threadIdx.x] = down.first[top + threadIdx.x] - first_row;
     __syncthreads();
@@ -156,7 +158,7 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
     float weights[TAPS];
     TX_UNROLL
     for (int t = 0; t < TAPS; t++)
-        weights[t] = across.weights[(size_t)x * TAPS + t];
+        weights[t] = across.weights_of(x)[t];
     for (int j = 0; j < row_count; j++, line += stride) {
         float sum = 0;
         TX_UNROLL
