@@ -1,7 +1,7 @@
 """Times texel's kernels beside NPP's and PyTorch's, on images that are already on the GPU.
 
 Needs PyTorch with CUDA, NPP (libnppig), and the program time_kernel from a build with
--DTEXEL_TESTS=ON. Times are milliseconds; `floor` is a device copy of as many bytes as the job moves.
+-DTEXEL_TESTS=ON. Times are milliseconds; `floor` is a device copy that moves as many bytes.
 """
 
 import argparse
