@@ -1,7 +1,5 @@
 # Adds the GPU path to texel_core if there is a CUDA compiler, and a stand-in that says so if not.
 if(TEXEL_CUDA)
-  # Machine code for Turing, Ampere and Ada, and Hopper; the driver compiles the PTX for later GPUs.
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPUs to compile for")
   include(CheckLanguage)
   check_language(CUDA)
 endif()
