@@ -268,17 +268,16 @@ static bool do_claim(struct run *run, struct tx_worker *worker, struct claim cla
                      struct tx_error *err)
 {
     struct page_run *page = claim.page;
-    int parts = page->units.parts, count = (int)tx_divide_up(claim.count, parts);
-    struct slot *slots[TX_MAX_STINT_CHUNKS] = {claim.slot};
-    struct tx_chunk *chunks[TX_MAX_STINT_CHUNKS] = {&claim.slot->chunk};
-    for (int i = 1; i < count; i++) {
-        slots[i] = slots[i - 1]->next;
-        chunks[i] = &slots[i]->chunk;
+    int parts = page->units.parts, count = 0;
+    struct slot *slots[TX_MAX_STINT_CHUNKS];
+    struct tx_chunk *chunks[TX_MAX_STINT_CHUNKS];
+    uint8_t *samples = claim.slot->samples.data;
+    for (struct slot *slot = claim.slot; slot && count * parts < claim.count; slot = slot->next) {
+        slots[count] = slot;
+        chunks[count++] = &slot->chunk;
     }
-    struct tx_stint stint = {.first = claim.unit,
-                             .count = claim.count,
-                             .samples = claim.slot->samples.data,
-                             .chunks = chunks};
+    struct tx_stint stint = {
+        .first = claim.unit, .count = claim.count, .samples = samples, .chunks = chunks};
     pthread_mutex_unlock(&run->lock);
     bool ok =
         tx_keep_going(err) && tx_stint_render(&page->units, &stint, worker, page->source, err);
