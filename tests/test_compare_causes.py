@@ -80,6 +80,15 @@ def test_no_cause_for_noise_or_another_image(texel):
     assert "no cause found" in texel("compare expected.npy actual.npy", status=1).stdout
 
 
+@pytest.mark.parametrize("land", [np.s_[90:], np.s_[:, 120:], np.s_[:30]])
+def test_another_image_with_a_far_wider_range(texel, land):
+    """Beside the error on land, that on the sea is tiny, yet the sea is no more right."""
+    coast = np.full((173, 211, 1), 0.4, np.float32)
+    coast[land] = terrain()[land] / 30
+    for actual in (coast, np.where(coast > 1, np.float32(70), coast)):
+        assert not compare(texel, scene()[:173, :211, :1], actual)["causes"]
+
+
 def test_the_closest_cause_is_not_called_one(texel):
     result = compare(texel, scene(), add_noise(scene()[..., ::-1], 20, seeded("partial")))
     assert not result["causes"] and result["partial"]["kind"] == "channels"

@@ -94,11 +94,15 @@ static bool looks_stale(const struct tx_inquiry *inquiry, const struct tx_region
     return thickest >= 3 && sqrt(mean) > (range[1] - range[0]) / 6;
 }
 
-bool tx_stands_out(const struct tx_region *region, const struct tx_measures *measures)
+/* The rest must be close in EXPECTED's own terms, not just beside a huge error in the region. */
+bool tx_stands_out(const struct tx_inquiry *inquiry, const struct tx_region *region,
+                   const struct tx_measures *measures)
 {
+    const double *range = inquiry->ranges[TX_EXPECTED];
     double sound = (double)tx_area(region->sound);
-    return (measures->squares - region->inside.squares) / sound <
-           region->inside.squares / ((double)measures->texels - sound) / 40;
+    double rest = fmax(measures->squares - region->inside.squares * (1 + 1e-9), 0) / sound;
+    return rest < region->inside.squares / ((double)measures->texels - sound) / 40 &&
+           sqrt(rest / inquiry->channels) <= (range[1] - range[0]) / 12;
 }
 
 /* Line 0 is at the left for axis 0, and at the top for axis 1. */
@@ -164,7 +168,7 @@ struct tx_region tx_find_unwritten(const struct tx_inquiry *inquiry,
         struct strip_test test = {inquiry, !stale, (stale ? 9 : 25) * noise};
         struct tx_region rival = find_strips(&test, noise);
         if (rival.inside.squares > 1.05 * best.inside.squares &&
-            rival.inside.lone >= best.inside.lone && tx_stands_out(&rival, measures) &&
+            rival.inside.lone >= best.inside.lone && tx_stands_out(inquiry, &rival, measures) &&
             (!stale || looks_stale(inquiry, &rival)))
             best = rival;
     }

@@ -18,7 +18,8 @@ struct tx_region tx_find_border(const struct tx_inquiry *inquiry,
 
 /* Whether the rest of the page has far less error. Two unrelated images may be alike in one part,
  * and a scale spoils the rim most, but not by so much. */
-bool tx_stands_out(const struct tx_region *region, const struct tx_measures *measures);
+bool tx_stands_out(const struct tx_inquiry *inquiry, const struct tx_region *region,
+                   const struct tx_measures *measures);
 
 /* These give NULL if ACTUAL is not one value: exactly, or but for faint white noise. */
 json_t *tx_constant_cause(const struct tx_inquiry *inquiry);

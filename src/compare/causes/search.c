@@ -249,7 +249,7 @@ static void try_regions(struct search *search, const struct tx_region regions[2]
         shares[i] = regions[i].cause ? squares / measures->squares : 1;
         if (regions[i].cause)
             set_remaining(regions[i].cause, shares[i], rmse);
-        if (shares[i] <= TX_EXPLAINED && tx_stands_out(&regions[i], measures))
+        if (shares[i] <= TX_EXPLAINED && tx_stands_out(&search->inquiry, &regions[i], measures))
             offer_alone(search, regions[i].cause, shares[i], rmse, (shares[i] + 0.005) * (1 + i));
     }
     for (int i = 0; i < 2 && !settled && !search->best.causes; i++)
