@@ -1,5 +1,6 @@
 """sample: values at points, as text."""
 
+import json
 import re
 
 import numpy as np
@@ -137,3 +138,21 @@ def test_explain_lists_texels_and_weights(texel, grid):
     for column_row_value, weight in taps.items():
         assert any({*column_row_value, weight} <= line for line in lines), printed
     assert any(6.0 in line for line in lines), printed
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        Picture(np.int16([[10, -9999]]), nodata=-9999),
+        Picture(np.float32([[10, np.inf]])),
+        Picture(np.uint8([[10, 50]]), mask=np.array([[True, False]])),
+    ],
+    ids=["nodata", "infinity", "mask"],
+)
+def test_explain_marks_missing_texels(texel, tmp_path, picture):
+    picture.save(tmp_path / "in.tif")
+    command = "sample --explain -f linear --at 0.75,0.5 in.tif"
+    value, *taps = texel(command).stdout.splitlines()
+    assert value.endswith(": 10") and ["(missing)" in tap for tap in taps] == [False, True]
+    taps = json.loads(texel(command, "--json").stdout)["taps"]
+    assert [tap["missing"] for tap in taps] == [False, True]

@@ -86,6 +86,34 @@ def test_a_bad_option_is_named(texel, command):
 
 
 @pytest.mark.parametrize(
+    "command, meant",
+    [
+        ("copy -a reflect", "mirror or mirror101"),
+        ("copy -a clamp,repeat", "wrap"),
+        ("copy -t float32", "f32"),
+        ("copy --raw 4x4x1:Uint16", "u16"),
+        ("copy -f bicubic", "cubic"),
+        ("copy -f lanczos", "lanczos3 or lanczos2"),
+        ("copy -f mitchel", "mitchell"),
+        ("copy -f average", "area"),
+        ("copy --project average", "mean"),
+        ("copy -filter cubic", "--filter"),
+        ("copy -q -crop=1x1", "--crop"),
+        ("copy + warp -rotate 5", "--rotate"),
+        ("rotate", "warp"),
+    ],
+)
+def test_another_program_s_word_gets_a_suggestion(texel, command, meant):
+    assert f"did you mean {meant}?" in texel.refuses(command, "in.png -o out.png", status=2)
+
+
+def test_a_file_may_be_named_like_an_option(texel, tmp_path):
+    texel("copy in.png -o -filter")
+    texel("copy -o out.png -- -filter")
+    assert_same_bits(load(tmp_path / "out.png").samples, SAMPLES)
+
+
+@pytest.mark.parametrize(
     "command",
     [
         "copy in.png",

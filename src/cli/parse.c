@@ -112,6 +112,18 @@ static bool fail_unknown(const struct tx_command *command, const char *typed, st
                          command->name, typed, command->name);
 }
 
+/* getopt would take ImageMagick's -filter for -f with the value "ilter". */
+static bool check_dashes(const struct grammar *grammar, const char *word, struct tx_error *err)
+{
+    size_t length = word[0] == '-' ? strcspn(word + 1, "=") : 0;
+    for (int i = 0; length && i < grammar->count; i++) {
+        const char *name = grammar->options[i]->name;
+        if (strlen(name) == length && strncmp(word + 1, name, length) == 0)
+            return tx_fail_usage(err, "-%s needs two dashes; did you mean --%s?", name, name);
+    }
+    return true;
+}
+
 static void note_choice(struct choices *choices, struct choice choice)
 {
     int i = 0;
@@ -178,8 +190,11 @@ static bool parse_step(struct tx_invocation *invocation, int argc, char **argv,
     struct grammar grammar;
     describe_grammar(invocation->command, &grammar);
     optind = opterr = 0;
-    for (int code;
-         (code = getopt_long(argc, argv, grammar.letters, grammar.long_options, NULL)) != -1;) {
+    for (int code, word = 1;
+         (code = getopt_long(argc, argv, grammar.letters, grammar.long_options, NULL)) != -1;
+         word = optind) {
+        if (!check_dashes(&grammar, argv[word], err))
+            return false;
         const struct tx_option *option =
             option_of(&grammar, code == ':' || code == '?' ? optopt : code);
         if (code == OPERAND && strcmp(optarg, "+") == 0) {

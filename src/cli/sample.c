@@ -109,6 +109,8 @@ static void print_tap(const struct tx_sampling *sampling, size_t index)
         printf(" (border)");
     else if (tap->column != tap->x || tap->row != tap->y)
         printf(" (is %d,%d)", tap->column, tap->row);
+    if (tap->missing)
+        printf(" (missing)");
     printf("  weight %.9g  value ", tap->weight);
     print_values(sampling, sampling->tap_values + index * sampling->bands);
 }
@@ -125,9 +127,9 @@ static json_t *describe_tap(const struct tx_sampling *sampling, size_t index)
 {
     const struct tx_tap *tap = &sampling->taps[index];
     bool inside = tap->column != TX_OUTSIDE && tap->row != TX_OUTSIDE;
-    return json_pack("{s:i, s:i, s:o?, s:o, s:o}", "x", tap->x, "y", tap->y, "texel",
-                     inside ? json_pack("[ii]", tap->column, tap->row) : NULL, "weight",
-                     tx_json_number(tap->weight), "values",
+    return json_pack("{s:i, s:i, s:o?, s:b, s:o, s:o}", "x", tap->x, "y", tap->y, "texel",
+                     inside ? json_pack("[ii]", tap->column, tap->row) : NULL, "missing",
+                     tap->missing, "weight", tx_json_number(tap->weight), "values",
                      describe_values(sampling, sampling->tap_values + index * sampling->bands));
 }
 
@@ -217,7 +219,9 @@ static const struct tx_option_group own_options = {
                     TX_PROCESS_FIELD(points), parse_region, NULL},
                    {"normalized", 0, NULL, "0 to 1 spans the image", TX_PROCESS_FIELD(normalized),
                     tx_parse_switch, NULL},
-                   {"explain", 0, NULL, "list the texels and weights that made each value",
+                   {"explain", 0, NULL,
+                    "list the texels and weights that made each value; missing texels leave their "
+                    "weight to the rest",
                     TX_PROCESS_FIELD(explain), tx_parse_switch, NULL},
                    {0},
                }};

@@ -40,7 +40,8 @@ static bool unpack(const struct tx_raster *raster, double **values, struct tx_er
 
 /* Points are a coordinate map of one row. */
 static bool warp_to_points(struct sampler *sampler, enum tx_filter_id filter,
-                           const struct tx_points *points, double **values, struct tx_error *err)
+                           const struct tx_points *points, enum tx_raster_form form,
+                           struct tx_raster *raster, struct tx_error *err)
 {
     struct tx_request *request = &sampler->recipe.request;
     struct tx_map map = {.width = (int)points->count,
@@ -53,20 +54,27 @@ static bool warp_to_points(struct sampler *sampler, enum tx_filter_id filter,
     step->no_antialias = true;
     step->warp.map = &map;
 
-    struct tx_raster raster = {0};
-    bool ok = tx_map_index(&map, err) &&
-              tx_raster_load(&raster, &sampler->book, 0, sampler->treatment, TX_RASTER_STORED,
-                             sampler->worker, err) &&
-              unpack(&raster, values, err);
-    if (values == &sampler->result->values) {
-        sampler->result->bands = tx_image_bands(&raster.image);
-        sampler->result->single = raster.image.type == TX_F32 || raster.image.type == TX_F16;
-        sampler->treatment.expand = raster.image.model != TX_MODEL_PALETTE;
-    }
+    bool ok =
+        tx_map_index(&map, err) &&
+        tx_raster_load(raster, &sampler->book, 0, sampler->treatment, form, sampler->worker, err);
     step->warp.map = NULL;
     request->step_count--;
-    tx_raster_free(&raster);
     tx_map_free_index(&map);
+    return ok;
+}
+
+static bool find_values(struct sampler *sampler, const struct tx_points *points,
+                        struct tx_error *err)
+{
+    struct tx_sampling *result = sampler->result;
+    struct tx_raster raster = {0};
+    bool ok =
+        warp_to_points(sampler, sampler->step.filter, points, TX_RASTER_STORED, &raster, err) &&
+        unpack(&raster, &result->values, err);
+    result->bands = tx_image_bands(&raster.image);
+    result->single = raster.image.type == TX_F32 || raster.image.type == TX_F16;
+    sampler->treatment.expand = raster.image.model != TX_MODEL_PALETTE;
+    tx_raster_free(&raster);
     return ok;
 }
 
@@ -102,7 +110,8 @@ static void add_taps(const struct sampler *sampler, size_t index, const double *
                                    y,
                                    tx_address_index(step->address[0], x, result->width),
                                    tx_address_index(step->address[1], y, result->height),
-                                   tx_tap_weight(filter, &taps, i, j)};
+                                   tx_tap_weight(filter, &taps, i, j),
+                                   false};
             if (tap->weight != 0 && !tx_is_skipped(&stage, tap->column, tap->row))
                 total += tap++->weight;
         }
@@ -110,6 +119,17 @@ static void add_taps(const struct sampler *sampler, size_t index, const double *
     result->tap_count += (size_t)(tap - first);
     while (tap-- > first)
         tap->weight /= total;
+}
+
+/* An infinity is missing only to a filter that weighs texels. */
+static void mark_missing(const struct sampler *sampler)
+{
+    const struct tx_sampling *result = sampler->result;
+    bool weighs = sampler->step.filter != TX_NEAREST && sampler->step.filter != TX_MODE;
+    for (size_t i = 0; i < result->tap_count * result->bands; i++) {
+        double value = result->tap_values[i];
+        result->taps[i / result->bands].missing |= weighs ? !isfinite(value) : isnan(value);
+    }
 }
 
 static bool find_taps(struct sampler *sampler, const struct tx_points *points, struct tx_error *err)
@@ -122,11 +142,16 @@ static bool find_taps(struct sampler *sampler, const struct tx_points *points, s
         add_taps(sampler, i, points->xy + 2 * i);
 
     struct tx_points centres = {0};
+    struct tx_raster raster = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < result->tap_count; i++)
         ok = tx_points_add(&centres, result->taps[i].x + 0.5, result->taps[i].y + 0.5, err);
     ok = ok && (!centres.count ||
-                warp_to_points(sampler, TX_NEAREST, &centres, &result->tap_values, err));
+                (warp_to_points(sampler, TX_NEAREST, &centres, TX_RASTER_FLOATS, &raster, err) &&
+                 unpack(&raster, &result->tap_values, err)));
+    if (ok)
+        mark_missing(sampler);
+    tx_raster_free(&raster);
     tx_points_free(&centres);
     return ok;
 }
@@ -147,8 +172,7 @@ static bool sample_exactly(struct sampler *sampler, const struct tx_points *poin
         ok = tx_points_add(&scaled, points->xy[2 * i] * result->width,
                            points->xy[2 * i + 1] * result->height, err);
     points = normalized ? &scaled : points;
-    ok = ok && warp_to_points(sampler, sampler->step.filter, points, &result->values, err) &&
-         (!with_taps || find_taps(sampler, points, err));
+    ok = ok && find_values(sampler, points, err) && (!with_taps || find_taps(sampler, points, err));
     tx_points_free(&scaled);
     return ok;
 }
@@ -168,7 +192,8 @@ static bool find_hardware_taps(const struct tx_probe *probe, struct tx_sampling 
                     tx_texture_texel(probe, &taps, t, c);
             result->taps[result->tap_count++] =
                 (struct tx_tap){(size_t)p,      taps.x[t],   taps.y[t],
-                                taps.column[t], taps.row[t], taps.weight[t] / 256.0};
+                                taps.column[t], taps.row[t], taps.weight[t] / 256.0,
+                                false};
         }
     }
     return true;

@@ -10,7 +10,8 @@ struct tx_tap {
     size_t point;
     int x, y;        /* before addressing */
     int column, row; /* after; TX_OUTSIDE for the border */
-    double weight;
+    double weight;   /* the filter's, before missing texels and alpha count */
+    bool missing;    /* in some band, where its value is not finite */
 };
 
 /* Starts zeroed. */
