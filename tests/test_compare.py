@@ -1,6 +1,7 @@
 """Verdicts, scores, trees and the outputs of compare."""
 
 import os
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,6 +10,7 @@ import tifffile
 from PIL import Image
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
+from batches import visible
 from comparing import compare, kinds, results, save_trees, spheres
 from harness import TYPES
 from pictures import Picture, any_bits, noise, seeded
@@ -279,15 +281,118 @@ def test_trees_do_not_pass_over_an_image(texel, name, options, cause):
     for tree in ("expected", "actual"):
         BLACK.tofile(texel.folder / tree / name)
     said = texel("compare expected actual", options, status=2).stderr
-    assert f"{name}: not compared" in said and cause in said
+    assert f"{name}: not compared" in said and cause in said and said.count("\n") == 1
 
 
 def test_a_stray_file_is_no_dump(texel):
     save_trees(texel.folder, {"a.png": (BLACK, BLACK)})
-    (texel.folder / "actual" / "log.txt").write_text("launched")
+    (texel.folder / "actual" / "stdout").write_text("launched")
     texel("compare expected actual --raw 8x8x1:u8")
     BLACK.tofile(texel.folder / "actual" / "k.dat")
     assert "k.dat" in texel("compare expected actual --raw 8x8x1:u8", status=1).stdout
+
+
+@pytest.mark.parametrize("size", [9, 64])
+def test_a_log_beside_dumps_is_no_dump(texel, size):
+    for tree in ("expected", "actual"):
+        (texel.folder / tree).mkdir()
+        BLACK.tofile(texel.folder / tree / "k.dat")
+        for name in ("log.txt", "k.json"):
+            (texel.folder / tree / name).write_text(tree.ljust(size))
+    found = results(texel, "expected actual --raw 8x8x1:u8")
+    assert [result["name"] for result in found] == ["k.dat"]
+    texel("copy --raw 8x8x1:u8 --format png actual -o pictures")
+    assert list(visible(texel.folder / "pictures")) == ["k.png"]
+
+
+def test_a_rerun_leaves_no_stale_picture(texel):
+    save_trees(texel.folder, {name: (BLACK, BLACK + 1) for name in ("a/x.png", "y.npy", "z.png")})
+    command, diffs = "compare expected actual -o diffs/", texel.folder / "diffs"
+    texel(command, status=1)
+    assert list(visible(diffs)) == ["a/x.png", "y.png", "z.png"]
+    save_trees(texel.folder, {"a/x.png": (BLACK, BLACK)})
+    (texel.folder / "actual" / "y.npy").unlink()
+    assert not texel(command, status=1).stderr
+    assert list(visible(diffs)) == ["z.png"]
+
+
+def test_only_its_own_pictures_are_removed_or_replaced(texel):
+    save_trees(texel.folder, {"bad.png": (BLACK, BLACK + 1), "good.png": (BLACK, BLACK)})
+    texel("copy expected -o mine/")
+    before = visible(texel.folder / "mine")
+    said = texel("compare expected actual -o mine/", status=2).stderr
+    assert "mine/bad.png: it is not a picture" in said and "mine/good.png: its pair" in said
+    assert visible(texel.folder / "mine") == before
+
+
+@pytest.mark.parametrize(
+    "options, failed",
+    [
+        ("--allow 100% --limit 2", ["--limit 2"]),
+        ("--allow 1 --limit 9", ["--allow 1"]),
+        ("--min-psnr 99 --min-ssim 0.01", ["--min-psnr 99"]),
+        ("--min-psnr 1 --min-ssim 0.9999 --limit 1", ["--limit 1", "--min-ssim 0.9999"]),
+    ],
+)
+def test_the_rule_that_failed_is_named(texel, options, failed):
+    summary = compare(texel, spheres(), spheres() ^ 3, options, status=1)["summary"]
+    assert re.findall(r"fails (--\S+ [\d.]+)", summary) == failed
+
+
+def test_scores_do_not_speak_for_a_nan(texel):
+    half = np.full((8, 8), 0.5, np.float32)
+    command = "compare expected.npy actual.npy --min-psnr 1"
+    compare(texel, half, changed(half, (2, 3), np.nan))
+    said = texel(command, status=1).stdout
+    assert "RMSE" not in said and "every other sample is equal" in said and "--min-psnr" in said
+    compare(texel, half, changed(half / 2, (2, 3), np.nan))
+    assert "over the other samples RMSE 0.25" in texel(command, status=1).stdout
+
+
+@pytest.mark.parametrize(
+    "partner, held, given",
+    [
+        ("f32", "f32", "u32"),
+        ("i32", "i32", "f32"),
+        ("u16", "u16", "f16"),
+        ("u16", "u16", "i16"),
+        ("u8", "u8", "i8"),
+        ("f32", "f16", "u16"),
+        ("u8", "f32", "i32"),
+    ],
+)
+def test_a_dump_of_another_type(texel, partner, held, given):
+    def as_type(name):
+        full = {"u8": 255, "u16": 65535, "i32": 25500}.get(name, 1)
+        return (spheres()[100:180, 100:200, 1] / 255 * full).round(9).astype(TYPES[name])
+
+    np.save(texel.folder / "a.npy", as_type(partner))
+    as_type(held).tofile(texel.folder / "k.bin")
+    for files in ("a.npy k.bin", "k.bin a.npy"):
+        (result,) = results(texel, files, f"--raw 100x80x1:{given}", status=1)
+        assert kinds(result) == ["type"] and result["causes"][0]["type"] == held
+
+
+@pytest.mark.parametrize("type_name", ["u16", "u32"])
+def test_unwritten_ones_are_not_another_type(texel, type_name):
+    expected = (spheres()[100:180, 100:200, 1] // 128).astype(TYPES[type_name]) * 100
+    np.save(texel.folder / "a.npy", expected)
+    expected[:, -4:] = np.iinfo(expected.dtype).max
+    expected.tofile(texel.folder / "k.bin")
+    (result,) = results(texel, f"a.npy k.bin --raw 100x80x1:{type_name}", status=1)
+    assert kinds(result) == ["unwritten"]
+
+
+@pytest.mark.parametrize("low, span", [(30000, 2000), (1000, 300), (5000, 500)])
+def test_a_gamma_and_a_gain_on_a_narrow_range(texel, low, span):
+    expected = (low + spheres()[..., 1] / 255 * span).round().astype(np.uint16)
+    for power in (2.2, 1 / 2.2):
+        curved = (65535 * (expected / 65535) ** power).round().astype(np.uint16)
+        (cause,) = compare(texel, expected, curved)["causes"]
+        assert cause["gamma"] == pytest.approx(power, rel=0.01)
+    for gain, offset in ((0.5, 0), (1.7, 0), (1, 9000)):
+        scaled = (expected * gain + float(offset)).round().astype(np.uint16)
+        assert kinds(compare(texel, expected, scaled)) == ["gain"]
 
 
 def test_a_tolerance_that_covers_all_floats(texel):

@@ -46,13 +46,15 @@ function showFilters(verdicts) {
 function figuresOf(pair) {
   if (!pair.differing) return [];
   const number = (value) => (typeof value === "number" ? shortText(value) : value);
-  return [
-    ["Differing", percent(pair.differing / pair.pixels)],
+  const counts = [["Differing", percent(pair.differing / pair.pixels)], ["Not finite", pair.nonfinite && String(pair.nonfinite)]];
+  // The scores leave out what is not finite, so alone they would read as equal.
+  const scores = pair.max_abs === 0 ? [] : [
     ["Largest", number(pair.max_abs)],
     ["RMSE", number(pair.rmse)],
     ["PSNR", decibels(pair)],
     ["SSIM", typeof pair.ssim === "number" && pair.ssim.toFixed(4)],
-  ].filter(([, text]) => text);
+  ];
+  return [...counts, ...scores].filter(([, text]) => text);
 }
 
 function causeCards(pair) {

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 const char *tx_path_name(const char *path)
@@ -15,6 +16,13 @@ const char *tx_path_extension(const char *path)
 {
     const char *name = tx_path_name(path), *dot = strrchr(name, '.');
     return dot && dot > name ? dot : strchr(name, '\0');
+}
+
+bool tx_path_has_extension(const char *path, const char *const *extensions)
+{
+    while (*extensions && strcasecmp(tx_path_extension(path), *extensions) != 0)
+        extensions++;
+    return *extensions;
 }
 
 char *tx_path_join(const char *folder, const char *name)

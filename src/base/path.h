@@ -9,6 +9,9 @@ const char *tx_path_name(const char *path);
 /* The last dot of the name and what follows it, or the empty string at the path's end. */
 const char *tx_path_extension(const char *path);
 
+/* Whether the extension is one of a list that NULL ends, in any letter case. */
+bool tx_path_has_extension(const char *path, const char *const *extensions);
+
 char *tx_path_join(const char *folder, const char *name);
 
 /* `name`, if it is absolute; otherwise that name in the folder that holds `path`. */

@@ -1,6 +1,5 @@
 #include "base/interrupt.h"
 #include "base/path.h"
-#include "batch/shared_range.h"
 #include "batch/state.h"
 #include "run/output.h"
 

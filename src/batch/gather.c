@@ -156,8 +156,15 @@ struct inspection {
 /* GDAL keeps an image's overviews and mask beside it, as TIFFs. */
 static bool is_companion(const char *path)
 {
-    return strcmp(tx_path_extension(path), ".ovr") == 0 ||
-           strcmp(tx_path_extension(path), ".msk") == 0;
+    return tx_path_has_extension(path, (const char *[]){".ovr", ".msk", NULL});
+}
+
+/* What a program writes beside its dumps. --raw does not make dumps of these in a walk. */
+static bool is_text(const char *path)
+{
+    static const char *const extensions[] = {".txt",  ".log", ".md",   ".csv", ".tsv",  ".json",
+                                             ".yaml", ".yml", ".toml", ".xml", ".html", NULL};
+    return tx_path_has_extension(path, extensions);
 }
 
 /* A pipe is not looked into, since that would use up what it holds. */
@@ -182,7 +189,8 @@ static void inspect(struct tx_worker *worker, void *context, size_t index)
     int fd = regular && !standard ? open(item->input, O_RDONLY | O_CLOEXEC) : -1;
     if (fd >= 0) {
         item->format = tx_format_of_content(fd);
-        if (!item->format && inspection->recipe->read.raw.width)
+        if (!item->format && inspection->recipe->read.raw.width &&
+            !(item->walked && is_text(item->input)))
             item->format = &tx_formats[TX_FORMAT_RAW];
         close(fd);
     }
@@ -192,12 +200,18 @@ static void inspect(struct tx_worker *worker, void *context, size_t index)
         item->state = TX_ITEM_NO_IMAGE;
     else if (!found)
         tx_item_fail(item, &cause);
-    if (item->state == TX_ITEM_NO_IMAGE && tx_is_foreign_image(item->input))
-        tx_notice_once(item->input,
-                       "skipped, with any more like it: texel reads only PNG, TIFF, .npy and raw");
 }
 
 void tx_inspect(struct tx_items *items, const struct tx_recipe *recipe, struct tx_worker *worker)
 {
     tx_parallel_for(worker, items->count, inspect, &(struct inspection){items, recipe});
+}
+
+void tx_mention_foreign_images(const struct tx_items *items)
+{
+    for (size_t i = 0; i < items->count; i++)
+        if (items->items[i].state == TX_ITEM_NO_IMAGE && tx_is_foreign_image(items->items[i].input))
+            tx_notice_once(
+                items->items[i].input,
+                "skipped, with any more like it: texel reads only PNG, TIFF, .npy and raw");
 }

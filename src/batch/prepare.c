@@ -259,6 +259,7 @@ bool tx_batch_prepare(struct tx_batch *batch, struct tx_worker *worker, struct t
         return tx_fail_usage(err, "there is no file to read") ||
                tx_blame(err, options->input_count ? options->inputs[0] : options->files_from);
     tx_inspect(&batch->items, batch->recipe, worker);
+    tx_mention_foreign_images(&batch->items);
     return tx_keep_going(err) &&
            (to_folder ? prepare_folder(batch, worker, err) : prepare_file(batch, worker, err));
 }

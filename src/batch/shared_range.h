@@ -6,9 +6,3 @@
  * left out, and marked. */
 bool tx_find_shared_range(struct tx_items *items, const struct tx_recipe *recipe,
                           struct tx_worker *worker, struct tx_range *range, struct tx_error *err);
-
-/* The memory that each of `count` files may use while as many as possible run at once. */
-static inline size_t tx_memory_share(const struct tx_settings *settings, size_t count)
-{
-    return settings->memory / TX_CLAMP(count, 1, (size_t)settings->threads);
-}

@@ -132,6 +132,7 @@ static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *work
     enum tx_exit status = TX_EXIT_OK;
     if (tx_gather(&invocation->batch, NULL, &items, &err)) {
         tx_inspect(&items, &invocation->recipe, worker);
+        tx_mention_foreign_images(&items);
         for (size_t i = 0; i < items.count && !tx_interruption(); i++)
             if (items.items[i].state != TX_ITEM_NO_IMAGE &&
                 !describe(invocation, &items.items[i], worker))

@@ -1,7 +1,13 @@
 #include "compare/canvas.h"
 
 #include "format/format.h"
+#include "meta/content.h"
+#include "run/file.h"
 #include "run/output.h"
+
+#include <sys/stat.h>
+
+static const struct tx_text signature = {.keyword = "Software", .text = "texel compare"};
 
 /* Five dots by seven, a row to each number, drawn at twice that size. */
 static const char letters[] = "0123456789+-.exACDEFILNPRTUX";
@@ -63,6 +69,9 @@ static bool encode(const struct tx_canvas *canvas, const struct tx_output *outpu
     const struct tx_format *format = tx_format_of_name(output->path);
     format = format ? format : &tx_formats[TX_FORMAT_PNG];
     struct tx_image image = tx_image_plain(canvas->width, canvas->height, 3, TX_U8);
+    struct tx_text text = signature;
+    struct tx_metadata metadata = {.texts = &text, .text_count = 1};
+    image.metadata = &metadata;
     struct tx_output_file file = {output->fd, output->path, 1,
                                   tx_image_row_size(&image) * image.height};
     struct tx_write_options options = {0};
@@ -87,4 +96,29 @@ bool tx_save_canvas(const struct tx_canvas *canvas, const char *path, const char
               tx_output_commit(&output, false, err);
     tx_output_close(&output);
     return ok || tx_blame(err, path);
+}
+
+static bool is_signed(const struct tx_metadata *metadata)
+{
+    return metadata && metadata->text_count == 1 &&
+           strcmp(metadata->texts->keyword, signature.keyword) == 0 &&
+           strcmp(metadata->texts->text, signature.text) == 0;
+}
+
+bool tx_is_saved_canvas(const char *path, size_t memory)
+{
+    struct stat status;
+    struct tx_recipe recipe = {.read.memory = memory};
+    struct tx_file *file;
+    struct tx_page *page;
+    struct tx_error ignored;
+    if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+        !tx_file_open(path, &recipe, NULL, &file, &ignored))
+        return false;
+    bool opened = file->reader->open_page(file->reader, 0, &page, &ignored);
+    bool own = opened && is_signed(page->image.metadata);
+    if (opened)
+        page->close(page);
+    tx_file_release(file);
+    return own;
 }

@@ -17,5 +17,9 @@ void tx_fill_rect(struct tx_canvas *canvas, struct tx_rect rect, const uint8_t c
 void tx_draw_text(struct tx_canvas *canvas, int x, int y, const char *text,
                   const uint8_t colour[3]);
 
+/* A PNG is signed, in its Software text. */
 bool tx_save_canvas(const struct tx_canvas *canvas, const char *path, const char *temp,
                     struct tx_error *err);
+
+/* Whether `path` is a regular file, not a link, that has the signature. */
+bool tx_is_saved_canvas(const char *path, size_t memory);

@@ -91,22 +91,34 @@ static bool samples_pass(const struct tx_criteria *criteria, const struct tx_mea
                                     : failing <= allowed;
 }
 
-static enum tx_outcome decide(const struct tx_criteria *criteria, const struct tx_findings *found)
+/* The limit holds for every sample, even one within the tolerance. A score cannot see a NaN, so
+ * only --allow lets one pass. */
+static struct tx_breaches find_breaches(const struct tx_criteria *criteria,
+                                        const struct tx_findings *found)
 {
     const struct tx_measures *total = &found->total;
-    if (found->misshapen || found->pages[TX_EXPECTED] != found->pages[TX_ACTUAL])
-        return TX_DIFFERENT;
-    if (!total->differing)
-        return TX_SAME;
     bool by_score = criteria->least_psnr.given || criteria->least_ssim.given;
     bool by_samples = !by_score || criteria->absolute.given || criteria->relative.given ||
                       criteria->ulps.given || criteria->allowed.given;
-    /* A score cannot see a NaN, so only --allow lets one pass. */
-    bool passes = (by_samples ? samples_pass(criteria, total) : !total->lone) &&
-                  !tx_is_past_limit(found, &criteria->limit) &&
-                  (!criteria->least_psnr.given || tx_psnr(found) >= criteria->least_psnr.value) &&
-                  (!criteria->least_ssim.given || tx_ssim(found) >= criteria->least_ssim.value);
-    return passes ? TX_WITHIN : TX_DIFFERENT;
+    return (struct tx_breaches){
+        .allowance = by_samples && !samples_pass(criteria, total),
+        .unscored = !by_samples && total->lone,
+        .limit = criteria->limit.given && (total->lone || total->largest > criteria->limit.value),
+        .psnr = criteria->least_psnr.given && !(tx_psnr(found) >= criteria->least_psnr.value),
+        .ssim = criteria->least_ssim.given && !(tx_ssim(found) >= criteria->least_ssim.value),
+    };
+}
+
+static enum tx_outcome decide(const struct tx_findings *found)
+{
+    const struct tx_breaches *broken = &found->breaches;
+    if (found->misshapen || found->pages[TX_EXPECTED] != found->pages[TX_ACTUAL])
+        return TX_DIFFERENT;
+    if (!found->total.differing)
+        return TX_SAME;
+    bool fails =
+        broken->allowance || broken->unscored || broken->limit || broken->psnr || broken->ssim;
+    return fails ? TX_DIFFERENT : TX_WITHIN;
 }
 
 static bool is_worse(const struct tx_measures *a, const struct tx_measures *b)
@@ -183,6 +195,26 @@ static bool measure_pages(struct tx_comparison *comparison, const struct tx_judg
     return tx_keep_going(err);
 }
 
+static bool is_dump(const struct tx_book *book)
+{
+    return book->file->reader->format == &tx_formats[TX_FORMAT_RAW];
+}
+
+static bool explain(struct tx_comparison *comparison, const struct tx_findings *found,
+                    struct tx_worker *worker, struct tx_error *err)
+{
+    const struct tx_pair *pair = &comparison->pair;
+    enum tx_role dump = is_dump(&comparison->books[TX_ACTUAL]) ? TX_ACTUAL : TX_EXPECTED;
+    bool one_dump = is_dump(&comparison->books[dump]) && !is_dump(&comparison->books[!dump]);
+    json_t *cause = one_dump && !found->misshapen
+                        ? tx_dump_type_cause(pair, dump, &found->worst, worker)
+                        : NULL;
+    if (!cause)
+        return tx_find_causes(pair, &found->worst, worker, comparison->result, err);
+    json_array_append_new(json_object_get(comparison->result, "causes"), cause);
+    return tx_keep_going(err);
+}
+
 static bool examine(struct tx_comparison *comparison, const struct tx_judge *judge,
                     struct tx_worker *worker, struct tx_error *err)
 {
@@ -192,13 +224,13 @@ static bool examine(struct tx_comparison *comparison, const struct tx_judge *jud
         .pages = {comparison->books[0].page_count, comparison->books[1].page_count}};
     if (!measure_pages(comparison, judge, &found, worker, err))
         return false;
-    comparison->verdict = decide(judge->criteria, &found);
+    found.breaches = find_breaches(judge->criteria, &found);
+    comparison->verdict = decide(&found);
     bool differs = found.misshapen || found.total.differing;
     bool explains = differs && (comparison->verdict == TX_DIFFERENT || judge->wants_causes);
     if ((explains || judge->wants_scores) && !turn_to(comparison, comparison->page, worker, err))
         return false;
-    if (explains &&
-        !tx_find_causes(&comparison->pair, &found.worst, worker, comparison->result, err))
+    if (explains && !explain(comparison, &found, worker, err))
         return false;
 
     bool unmeasurable = found.misshapen || found.total.lone || found.pages[0] != found.pages[1];

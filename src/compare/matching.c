@@ -42,7 +42,7 @@ static const char *obstacle(const struct tx_item *item)
                : NULL;
 }
 
-/* --raw makes any file a dump, even a log. A real one shows by its name or its size. */
+/* --raw makes almost any file a dump. A real one shows by its name or its size. */
 static bool is_stray(const struct tx_item *item, const struct tx_read_options *read)
 {
     struct stat status;

@@ -74,10 +74,19 @@ static void choose_scale(struct tx_side *side, const struct tx_image *target, bo
     side->plain = !scaled[0] && !scaled[1] && !own->premultiplied;
 }
 
+static void choose_scales(struct tx_pair *pair)
+{
+    const struct tx_image *target = &pair->sides[TX_EXPECTED].raster.meant;
+    pair->full = tx_image_full_scale(target);
+    for (int role = 0; role < TX_ROLES; role++)
+        choose_scale(&pair->sides[role], target, pair->keeps_numbers);
+}
+
 bool tx_pair_load(struct tx_pair *pair, struct tx_book books[TX_ROLES], int page,
                   struct tx_worker *worker, struct tx_error *err)
 {
-    *pair = (struct tx_pair){.page = page};
+    *pair = (struct tx_pair){.page = page,
+                             .keeps_numbers = books->recipe->request.range.kind == TX_RANGE_KEEP};
     struct loading loading = {.pair = pair, .books = books};
     for (int role = 0; role < TX_ROLES; role++) {
         tx_fail(&loading.errors[role], "interrupted");
@@ -91,12 +100,17 @@ bool tx_pair_load(struct tx_pair *pair, struct tx_book books[TX_ROLES], int page
             return false;
         }
     }
-    const struct tx_image *target = &pair->sides[TX_EXPECTED].raster.meant;
-    pair->full = tx_image_full_scale(target);
-    for (int role = 0; role < TX_ROLES; role++)
-        choose_scale(&pair->sides[role], target,
-                     books[role].recipe->request.range.kind == TX_RANGE_KEEP);
+    choose_scales(pair);
     return true;
+}
+
+struct tx_pair tx_pair_retyped(const struct tx_pair *pair, enum tx_role role, enum tx_type type)
+{
+    struct tx_pair retyped = *pair;
+    struct tx_raster *raster = &retyped.sides[role].raster;
+    raster->image.type = raster->meant.type = type;
+    choose_scales(&retyped);
+    return retyped;
 }
 
 void tx_pair_free(struct tx_pair *pair)

@@ -26,13 +26,17 @@ struct tx_side {
 struct tx_pair {
     struct tx_side sides[TX_ROLES];
     int page;
-    double full; /* EXPECTED's full scale */
+    double full;        /* EXPECTED's full scale */
+    bool keeps_numbers; /* --range keep */
 };
 
 /* Free the pair even after a failure. */
 bool tx_pair_load(struct tx_pair *pair, struct tx_book books[TX_ROLES], int page,
                   struct tx_worker *worker, struct tx_error *err);
 void tx_pair_free(struct tx_pair *pair);
+
+/* The pair with one side's bytes read as another type of their size. It borrows the samples. */
+struct tx_pair tx_pair_retyped(const struct tx_pair *pair, enum tx_role role, enum tx_type type);
 
 static inline bool tx_pair_same_shape(const struct tx_pair *pair)
 {

@@ -74,7 +74,6 @@ void tx_summarise_trouble(struct tx_comparison *comparison, const struct tx_erro
     char *text = tx_format_text("%s: %s", err->path, err->cause);
     conclude(comparison, text ? text : err->cause);
     json_object_set_new(comparison->result, "error", tx_json_text(err->cause));
-
     free(text);
 }
 
@@ -122,15 +121,24 @@ static void describe_samples(struct sentence *sentence, int page, const struct t
             found->pages[TX_EXPECTED], page);
 }
 
-static void describe_bounds(struct sentence *sentence, const struct tx_findings *found,
-                            const struct tx_criteria *criteria)
+static void describe_breaches(struct sentence *sentence, const struct tx_findings *found,
+                              const struct tx_criteria *criteria)
 {
-    if (tx_is_past_limit(found, &criteria->limit))
-        add(sentence, "; that is past the limit of %g", criteria->limit.value);
-    if (criteria->least_psnr.given && tx_psnr(found) < criteria->least_psnr.value)
-        add(sentence, "; PSNR is below %g dB", criteria->least_psnr.value);
-    if (criteria->least_ssim.given && !(tx_ssim(found) >= criteria->least_ssim.value))
-        add(sentence, "; SSIM is below %g", criteria->least_ssim.value);
+    const struct tx_breaches *broken = &found->breaches;
+    if (broken->allowance && criteria->allowed.given)
+        add(sentence, "; that fails --allow %.10g%s", criteria->allowed.value,
+            criteria->allows_percent ? "%" : "");
+    if (broken->limit)
+        add(sentence, "; that fails --limit %.10g", criteria->limit.value);
+    if (broken->unscored)
+        add(sentence, "; a missing sample fails --min-%s unless --allow lets it by",
+            criteria->least_psnr.given ? "psnr" : "ssim");
+    if (broken->psnr)
+        add(sentence, "; PSNR %.6g dB fails --min-psnr %.10g", tx_psnr(found),
+            criteria->least_psnr.value);
+    if (broken->ssim)
+        add(sentence, "; SSIM %.6g fails --min-ssim %.10g", tx_ssim(found),
+            criteria->least_ssim.value);
 }
 
 static json_t *shape_of(const struct tx_side *side, int pages)
@@ -170,7 +178,7 @@ void tx_summarise(struct tx_comparison *comparison, const struct tx_findings *fo
     describe_shapes(&sentence, &comparison->pair, found);
     if (found->total.differing) {
         describe_samples(&sentence, comparison->page, found);
-        describe_bounds(&sentence, found, criteria);
+        describe_breaches(&sentence, found, criteria);
     }
     conclude(comparison, *sentence.text ? sentence.text : "every sample is equal");
     if (found->total.texels)
@@ -181,27 +189,45 @@ void tx_summarise(struct tx_comparison *comparison, const struct tx_findings *fo
                                      shape_of(&sides[1], found->pages[1])));
 }
 
+static double number_of(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
+/* Scores leave out samples that are not finite, so they must not seem to speak of those. */
 static void write_scores(FILE *stream, const json_t *result)
 {
-    const json_t *psnr = json_object_get(result, "psnr"), *ssim = json_object_get(result, "ssim");
+    bool has_lone = number_of(result, "nonfinite") > 0;
+    if (number_of(result, "max_abs") == 0) {
+        fputs(has_lone ? "; every other sample is equal" : "", stream);
+        return;
+    }
+    fputs(has_lone ? "; over the other samples" : ";", stream);
+    if (json_is_number(json_object_get(result, "rmse")))
+        fprintf(stream, " RMSE %.4g", number_of(result, "rmse"));
+    else
+        fputs(" RMSE inf", stream);
+    if (json_is_number(json_object_get(result, "psnr")))
+        fprintf(stream, ", PSNR %.2f dB", number_of(result, "psnr"));
+    if (json_is_number(json_object_get(result, "ssim")))
+        fprintf(stream, ", SSIM %.4f", number_of(result, "ssim"));
+}
+
+static void write_measures(FILE *stream, const json_t *result)
+{
     int x, y, left, top, width, height;
     if (json_unpack((json_t *)result, "{s:{s:i, s:i}, s:{s:i, s:i, s:i, s:i}}", "worst", "x", &x,
                     "y", &y, "bounds", "x", &left, "y", &top, "width", &width, "height",
                     &height) != 0)
         return;
     fprintf(stream, "  worst at %d,%d; all within %dx%d+%d+%d", x, y, width, height, left, top);
-    if (json_is_number(json_object_get(result, "rmse")))
-        fprintf(stream, "; RMSE %.4g", json_number_value(json_object_get(result, "rmse")));
-    if (json_is_number(psnr))
-        fprintf(stream, ", PSNR %.2f dB", json_number_value(psnr));
-    if (json_is_number(ssim))
-        fprintf(stream, ", SSIM %.4f", json_number_value(ssim));
+    write_scores(stream, result);
     fputc('\n', stream);
 }
 
 void tx_write_details(FILE *stream, const json_t *result)
 {
-    write_scores(stream, result);
+    write_measures(stream, result);
     const json_t *causes = json_object_get(result, "causes"), *cause;
     size_t index;
     json_array_foreach(causes, index, cause)
@@ -210,14 +236,14 @@ void tx_write_details(FILE *stream, const json_t *result)
                 tx_text_of(cause, "text"), tx_text_of(cause, "hint"));
     }
     cause = json_array_get(causes, json_array_size(causes) - 1);
-    if (cause)
+    bool only_lone = number_of(result, "nonfinite") > 0 && number_of(result, "max_abs") == 0;
+    if (cause && !only_lone)
         fprintf(stream, "  %.3g%% of the squared error remains (RMSE %.4g)\n",
-                100 * json_number_value(json_object_get(cause, "remaining")),
-                json_number_value(json_object_get(cause, "remaining_rmse")));
-    else if (json_object_get(result, "page"))
+                100 * number_of(cause, "remaining"), number_of(cause, "remaining_rmse"));
+    else if (!cause && json_object_get(result, "page"))
         fputs("  no cause found\n", stream);
     if ((cause = json_object_get(result, "partial")))
         fprintf(stream, "  the closest leaves %.2g%% of the squared error: %s: %s\n    %s\n",
-                100 * json_number_value(json_object_get(cause, "remaining")),
-                tx_text_of(cause, "kind"), tx_text_of(cause, "text"), tx_text_of(cause, "hint"));
+                100 * number_of(cause, "remaining"), tx_text_of(cause, "kind"),
+                tx_text_of(cause, "text"), tx_text_of(cause, "hint"));
 }

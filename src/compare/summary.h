@@ -5,19 +5,21 @@
 
 #include <stdio.h>
 
+/* The criteria that a pair's samples do not meet. */
+struct tx_breaches {
+    bool allowance; /* too many pixels fail */
+    bool unscored;  /* only scores judge, and a sample is not finite on one side */
+    bool limit, psnr, ssim;
+};
+
 struct tx_findings {
     int pages[TX_ROLES];
     int misshapen, differing_pages;  /* pages */
     struct tx_measures total, worst; /* of all pages, and of the worst one */
     struct tx_ssim ssim;
     double peak; /* 0 if no score was taken */
+    struct tx_breaches breaches;
 };
-
-/* The limit holds for every sample, even one within the tolerance. */
-static inline bool tx_is_past_limit(const struct tx_findings *found, const struct tx_bound *limit)
-{
-    return limit->given && (found->total.lone || found->total.largest > limit->value);
-}
 
 double tx_psnr(const struct tx_findings *found);
 double tx_ssim(const struct tx_findings *found);

@@ -58,9 +58,6 @@ bool tx_is_foreign_image(const char *path)
     static const char *const extensions[] = {
         ".jpg", ".jpeg", ".jxl", ".jp2", ".webp", ".avif", ".heic", ".gif", ".bmp",
         ".tga", ".exr",  ".hdr", ".pbm", ".pgm",  ".ppm",  ".pnm",  ".pfm", ".dds",
-        ".ktx", ".ktx2", ".psd", ".pdf", ".svg",  ".ico",  ".npz"};
-    for (size_t i = 0; i < TX_COUNT(extensions); i++)
-        if (strcasecmp(tx_path_extension(path), extensions[i]) == 0)
-            return true;
-    return false;
+        ".ktx", ".ktx2", ".psd", ".pdf", ".svg",  ".ico",  ".npz",  NULL};
+    return tx_path_has_extension(path, extensions);
 }

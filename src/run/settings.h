@@ -15,3 +15,9 @@ struct tx_settings {
     size_t memory;
     const char *temp; /* NULL for beside the output */
 };
+
+/* The memory that each of `count` files may use while as many as possible run at once. */
+static inline size_t tx_memory_share(const struct tx_settings *settings, size_t count)
+{
+    return settings->memory / TX_CLAMP(count, 1, (size_t)settings->threads);
+}

@@ -30,6 +30,134 @@ double tx_as_stored(const struct tx_inquiry *inquiry, double value)
     return tx_clipped(inquiry, step > 0 ? rint(value / step) * step : value);
 }
 
+enum curve_kind {
+    OF_FULL_SCALE,
+    OF_HIGHEST,
+    OF_RANGE,
+    OF_ANY_SCALE,
+    SRGB_ENCODED,
+    SRGB_DECODED,
+    CURVE_KINDS
+};
+
+/* low + height × ((v - low) / span) ^ gamma */
+struct curve {
+    enum curve_kind kind;
+    double gamma, low, span, height;
+    double squares;
+};
+
+static double shape_of(const struct curve *curve, double value)
+{
+    double v = (value - curve->low) / curve->span;
+    if (curve->kind == SRGB_ENCODED)
+        return v <= 0.0031308 ? 12.92 * v : 1.055 * pow(v, 1 / 2.4) - 0.055;
+    if (curve->kind == SRGB_DECODED)
+        return v <= 0.04045 ? v / 12.92 : pow((v + 0.055) / 1.055, 2.4);
+    return v <= 0 ? 0 : pow(v, curve->gamma);
+}
+
+static struct curve try_curve(const struct tx_tones *tones, struct curve curve, double gamma)
+{
+    double shapes[TX_MOST_TONES], products = 0, squares = 0;
+    curve.gamma = gamma;
+    for (int i = 0; i < tones->count; i++) {
+        const struct tx_tone *tone = &tones->list[i];
+        shapes[i] = shape_of(&curve, tone->from);
+        products += tone->weight * shapes[i] * (tone->to - curve.low);
+        squares += tone->weight * shapes[i] * shapes[i];
+    }
+    curve.height = curve.kind == OF_ANY_SCALE ? products / squares : curve.span;
+    curve.squares = 0;
+    for (int i = 0; i < tones->count; i++) {
+        double error = curve.low + curve.height * shapes[i] - tones->list[i].to;
+        curve.squares += tones->list[i].weight * error * error;
+    }
+    return curve;
+}
+
+/* A golden-section search over the logarithm of gamma, from 1/8 to 8. */
+static struct curve fit_power(const struct tx_tones *tones, struct curve start)
+{
+    double near = -log(8), far = log(8), inner = far - 0.618034 * (far - near);
+    struct curve best = try_curve(tones, start, exp(inner));
+    for (int step = 0; step < 30; step++) {
+        double other = near + 0.618034 * (far - near);
+        struct curve rival = try_curve(tones, start, exp(other));
+        if (rival.squares < best.squares) {
+            near = inner;
+            inner = other;
+            best = rival;
+        } else {
+            far = near;
+            near = other;
+        }
+    }
+    return best;
+}
+
+static bool is_curved(const struct curve *curve)
+{
+    return fabs(curve->gamma - 1) >= 0.015;
+}
+
+/* A curve with a free scale includes a plain gain, so it must fit clearly closer. */
+static double penalty_of(const struct curve *curve)
+{
+    return curve->kind == OF_ANY_SCALE ? 1.6 : 1.15;
+}
+
+static struct curve fit_curve(const struct tx_inquiry *inquiry, const struct tx_tones *tones)
+{
+    const double *range = inquiry->ranges[TX_EXPECTED];
+    struct curve best = {.squares = INFINITY};
+    for (enum curve_kind kind = 0; kind < CURVE_KINDS; kind++) {
+        struct curve curve = {.kind = kind,
+                              .low = kind == OF_RANGE ? range[0] : 0,
+                              .span = kind == OF_RANGE ? range[1] - range[0]
+                                      : kind == OF_ANY_SCALE || kind == OF_HIGHEST
+                                          ? range[1]
+                                          : inquiry->pair->full};
+        if (range[1] > 16 * curve.span && kind != OF_RANGE)
+            continue; /* heights and the like have no full scale */
+        curve = kind < SRGB_ENCODED ? fit_power(tones, curve)
+                                    : try_curve(tones, curve, kind == SRGB_DECODED ? 2.2 : 1 / 2.2);
+        if (curve.squares * penalty_of(&curve) < best.squares * penalty_of(&best))
+            best = curve;
+    }
+    return best;
+}
+
+bool tx_fit_gamma(const struct tx_inquiry *inquiry, const struct tx_guess *base, int variant,
+                  struct tx_guess *next)
+{
+    (void)variant;
+    struct tx_tones tones;
+    tx_pick_tones(inquiry, base, &tones);
+    struct curve curve = fit_curve(inquiry, &tones);
+    if (!(curve.squares < tx_tone_error(&tones) / 2) || !is_curved(&curve))
+        return false;
+    for (size_t i = 0; i < tx_sample_count(inquiry); i++) {
+        double value = base->predicted[i];
+        bool kept = (int)(i / TX_PLANE) % inquiry->channels == inquiry->alpha || !isfinite(value);
+        next->predicted[i] =
+            kept ? value
+                 : tx_as_stored(inquiry, curve.low + curve.height * shape_of(&curve, value));
+    }
+    const char *hint = "One side is in linear light and the other is not: an sRGB conversion is "
+                       "missing or was done twice.";
+    bool srgb = curve.kind >= SRGB_ENCODED;
+    json_t *parameters = json_pack("{s:o, s:s}", "gamma", tx_rounded(curve.gamma, 4), "curve",
+                                   srgb ? "srgb" : "power");
+    next->any_tone = true;
+    next->penalty *= penalty_of(&curve);
+    next->cause = srgb ? tx_cause("gamma", parameters, hint, "converted from %s",
+                                  curve.gamma > 1 ? "sRGB to linear light" : "linear light to sRGB")
+                       : tx_cause("gamma", parameters, hint, "values were raised to the power %.4g",
+                                  curve.gamma);
+    return true;
+}
+
 struct line {
     double gain, offset;
 };
@@ -100,6 +228,24 @@ static json_t *gain_cause(const struct tx_inquiry *inquiry, const struct line *l
         "%s v became %s", apart ? "channel by channel," : "each value", text);
 }
 
+/* Over a narrow range a power is so nearly a line that the search would stop at the line. If the
+ * power fits as well, with one parameter for two, that is no chance. */
+static bool is_piece_of_power(const struct tx_inquiry *inquiry, const struct tx_guess *base,
+                              struct line line)
+{
+    struct tx_tones tones;
+    tx_pick_tones(inquiry, base, &tones);
+    double squares = 0;
+    for (const struct tx_tone *tone = tones.list; tone < tones.list + tones.count; tone++) {
+        double error = tone->from * line.gain + line.offset - tone->to;
+        squares += tone->weight * error * error;
+    }
+    if (!(squares < 1e-5 * tx_tone_error(&tones)))
+        return false;
+    struct curve power = fit_power(&tones, (struct curve){.span = inquiry->pair->full});
+    return power.squares < 1.2 * squares && is_curved(&power);
+}
+
 /* The second variant gives each channel a line of its own. */
 bool tx_fit_gain(const struct tx_inquiry *inquiry, const struct tx_guess *base, int variant,
                  struct tx_guess *next)
@@ -114,6 +260,8 @@ bool tx_fit_gain(const struct tx_inquiry *inquiry, const struct tx_guess *base, 
         for (int round = 0; fitted && round < 2; round++)
             fitted = fit_line(inquiry, base, apart, i, &lines[i], &lines[i]);
     }
+    if (is_piece_of_power(inquiry, base, lines[0]))
+        return false;
     for (int plane = 0; plane < tx_plane_count(inquiry); plane++) {
         struct line line = lines[line_of(inquiry, plane, apart)];
         for (size_t i = (size_t)plane * TX_PLANE; i < (size_t)(plane + 1) * TX_PLANE; i++)
@@ -123,129 +271,6 @@ bool tx_fit_gain(const struct tx_inquiry *inquiry, const struct tx_guess *base, 
     next->any_tone = true;
     next->penalty *= apart ? 3 : 1.2;
     next->cause = gain_cause(inquiry, lines, apart);
-    return true;
-}
-
-enum curve_kind {
-    OF_FULL_SCALE,
-    OF_HIGHEST,
-    OF_RANGE,
-    OF_ANY_SCALE,
-    SRGB_ENCODED,
-    SRGB_DECODED,
-    CURVE_KINDS
-};
-
-/* low + height × ((v - low) / span) ^ gamma */
-struct curve {
-    enum curve_kind kind;
-    double gamma, low, span, height;
-    double squares;
-};
-
-static double shape_of(const struct curve *curve, double value)
-{
-    double v = (value - curve->low) / curve->span;
-    if (curve->kind == SRGB_ENCODED)
-        return v <= 0.0031308 ? 12.92 * v : 1.055 * pow(v, 1 / 2.4) - 0.055;
-    if (curve->kind == SRGB_DECODED)
-        return v <= 0.04045 ? v / 12.92 : pow((v + 0.055) / 1.055, 2.4);
-    return v <= 0 ? 0 : pow(v, curve->gamma);
-}
-
-static struct curve try_curve(const struct tx_tones *tones, struct curve curve, double gamma)
-{
-    double shapes[TX_MOST_TONES], products = 0, squares = 0;
-    curve.gamma = gamma;
-    for (int i = 0; i < tones->count; i++) {
-        const struct tx_tone *tone = &tones->list[i];
-        shapes[i] = shape_of(&curve, tone->from);
-        products += tone->weight * shapes[i] * (tone->to - curve.low);
-        squares += tone->weight * shapes[i] * shapes[i];
-    }
-    curve.height = curve.kind == OF_ANY_SCALE ? products / squares : curve.span;
-    curve.squares = 0;
-    for (int i = 0; i < tones->count; i++) {
-        double error = curve.low + curve.height * shapes[i] - tones->list[i].to;
-        curve.squares += tones->list[i].weight * error * error;
-    }
-    return curve;
-}
-
-/* A golden-section search over the logarithm of gamma, from 1/8 to 8. */
-static struct curve fit_power(const struct tx_tones *tones, struct curve start)
-{
-    double near = -log(8), far = log(8), inner = far - 0.618034 * (far - near);
-    struct curve best = try_curve(tones, start, exp(inner));
-    for (int step = 0; step < 22; step++) {
-        double other = near + 0.618034 * (far - near);
-        struct curve rival = try_curve(tones, start, exp(other));
-        if (rival.squares < best.squares) {
-            near = inner;
-            inner = other;
-            best = rival;
-        } else {
-            far = near;
-            near = other;
-        }
-    }
-    return best;
-}
-
-/* A curve with a free scale includes a plain gain, so it must fit clearly closer. */
-static double penalty_of(const struct curve *curve)
-{
-    return curve->kind == OF_ANY_SCALE ? 1.6 : 1.15;
-}
-
-static struct curve fit_curve(const struct tx_inquiry *inquiry, const struct tx_tones *tones)
-{
-    const double *range = inquiry->ranges[TX_EXPECTED];
-    struct curve best = {.squares = INFINITY};
-    for (enum curve_kind kind = 0; kind < CURVE_KINDS; kind++) {
-        struct curve curve = {.kind = kind,
-                              .low = kind == OF_RANGE ? range[0] : 0,
-                              .span = kind == OF_RANGE ? range[1] - range[0]
-                                      : kind == OF_ANY_SCALE || kind == OF_HIGHEST
-                                          ? range[1]
-                                          : inquiry->pair->full};
-        if (range[1] > 16 * curve.span && kind != OF_RANGE)
-            continue; /* heights and the like have no full scale */
-        curve = kind < SRGB_ENCODED ? fit_power(tones, curve)
-                                    : try_curve(tones, curve, kind == SRGB_DECODED ? 2.2 : 1 / 2.2);
-        if (curve.squares * penalty_of(&curve) < best.squares * penalty_of(&best))
-            best = curve;
-    }
-    return best;
-}
-
-bool tx_fit_gamma(const struct tx_inquiry *inquiry, const struct tx_guess *base, int variant,
-                  struct tx_guess *next)
-{
-    (void)variant;
-    struct tx_tones tones;
-    tx_pick_tones(inquiry, base, &tones);
-    struct curve curve = fit_curve(inquiry, &tones);
-    if (!(curve.squares < tx_tone_error(&tones) / 2) || fabs(curve.gamma - 1) < 0.015)
-        return false;
-    for (size_t i = 0; i < tx_sample_count(inquiry); i++) {
-        double value = base->predicted[i];
-        bool kept = (int)(i / TX_PLANE) % inquiry->channels == inquiry->alpha || !isfinite(value);
-        next->predicted[i] =
-            kept ? value
-                 : tx_as_stored(inquiry, curve.low + curve.height * shape_of(&curve, value));
-    }
-    const char *hint = "One side is in linear light and the other is not: an sRGB conversion is "
-                       "missing or was done twice.";
-    bool srgb = curve.kind >= SRGB_ENCODED;
-    json_t *parameters = json_pack("{s:o, s:s}", "gamma", tx_rounded(curve.gamma, 4), "curve",
-                                   srgb ? "srgb" : "power");
-    next->any_tone = true;
-    next->penalty *= penalty_of(&curve);
-    next->cause = srgb ? tx_cause("gamma", parameters, hint, "converted from %s",
-                                  curve.gamma > 1 ? "sRGB to linear light" : "linear light to sRGB")
-                       : tx_cause("gamma", parameters, hint, "values were raised to the power %.4g",
-                                  curve.gamma);
     return true;
 }
 
