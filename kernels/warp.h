@@ -186,14 +186,14 @@ TX_KERNEL void tx_warp_outside(const struct tx_task *task, const struct tx_tile 
     }
 }
 
-/* An unwidened filter anywhere: each column and row of taps is addressed once. */
-TX_KERNEL void tx_warp_unit(enum tx_filter_id filter, const struct tx_task *task,
-                            const struct tx_tile *tile, const double point[2], real *values,
-                            real *missing)
+/* Like tx_unit_taps, but anywhere: each column and row of taps is addressed once. Gives the
+ * factor. */
+TX_KERNEL real tx_unit_address(enum tx_filter_id filter, const struct tx_task *task,
+                               const double point[2], int index[2][2 * TX_MAX_RADIUS],
+                               real *weights)
 {
-    int taps = 2 * tx_filter_radius(filter), bands = task->stage.load.bands,
-        index[2][2 * TX_MAX_RADIUS];
-    real weights[4 * TX_MAX_RADIUS], total = 1;
+    int taps = 2 * tx_filter_radius(filter);
+    real total = 1;
     TX_UNROLL
     for (int a = 0; a < 2; a++) {
         double base = floor(point[a] - 0.5);
@@ -208,13 +208,23 @@ TX_KERNEL void tx_warp_unit(enum tx_filter_id filter, const struct tx_task *task
         }
         total *= sum;
     }
+    return 1 / total;
+}
+
+TX_KERNEL void tx_warp_unit(enum tx_filter_id filter, const struct tx_task *task,
+                            const struct tx_tile *tile, const double point[2], real *values,
+                            real *missing)
+{
+    int taps = 2 * tx_filter_radius(filter), bands = task->stage.load.bands,
+        index[2][2 * TX_MAX_RADIUS];
+    real weights[4 * TX_MAX_RADIUS], scale = tx_unit_address(filter, task, point, index, weights);
     for (int plane = 0; plane < (tile->missing ? 2 : 1); plane++) {
         for (int c = 0; c < bands; c += 4) {
             const real *input = (plane ? tile->missing : tile->values) + c;
             tx_quad sum;
 #define TX_TAP(i, j) \
     tx_quad_load(input + tx_tile_offset(task, tile, index[0][i], index[1][j]), bands - c)
-            TX_UNIT_SUM(sum, taps, weights, 1, 1 / total, TX_TAP);
+            TX_UNIT_SUM(sum, taps, weights, 1, scale, TX_TAP);
 #undef TX_TAP
             tx_quad_store((plane ? missing : values) + c, sum, bands - c);
         }
