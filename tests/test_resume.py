@@ -9,7 +9,7 @@ import time
 import numpy as np
 import pytest
 
-from batches import HALVE, is_record, leftovers, make_inputs, many_names, redone, visible
+from batches import HALVE, is_record, leftovers, make_inputs, many_names, redone, statuses, visible
 from harness import tree
 from pictures import load, seeded
 
@@ -109,6 +109,21 @@ def test_in_place_work_is_not_repeated(texel, tmp_path):
     assert redone(texel(HALVE, "--json --in-place --resume in -o in")) == ["in/new.png"]
     texel(HALVE, "-f linear --in-place --resume in -o in", status=None)
     assert {load(tmp_path / "in" / name).samples.shape for name in NAMES} == {(4, 4, 3)}
+
+
+def test_an_in_place_shard_is_not_misled_by_another_s_new_files(texel, tmp_path):
+    """A shard looks at all inputs, reads the records, and looks at all outputs. A pipe among the
+    records holds it there while two files of the other shard come to have each other's inodes."""
+    folder, command = tmp_path / "in", f"{HALVE} --in-place in --shard"
+    make_inputs(folder, many_names(12))
+    others = [tmp_path / name for name in statuses(texel(command, "1/2 --json -n"))]
+    os.mkfifo(folder / ".texel-resume-1-of-2")
+    shard = texel.start(command, "0/2", stdin=subprocess.DEVNULL)
+    with open(folder / ".texel-resume-1-of-2", "w"):
+        others[0].rename(tmp_path / "aside")
+        others[1].rename(others[0])
+        (tmp_path / "aside").rename(others[1])
+    assert shard.wait() == 0
 
 
 SCENARIOS = {  # name: the options of each of the processes that run at once
