@@ -117,6 +117,25 @@ def test_percentiles_are_not_thrown_by_an_outlier(texel):
     assert abs(got[..., 0] - expected).max() <= 1.5
 
 
+@pytest.mark.parametrize("dtype", [np.uint16, np.float32, np.float64])
+@pytest.mark.parametrize("name, full", [("u8", 255), ("u16", 65535), ("f32", 1)])
+def test_a_window_of_no_width_keeps_what_lies_above_it(texel, dtype, name, full):
+    sparse = np.full((40, 40), 100, dtype)
+    sparse[3, 3:6] = 101, 4000, 7
+    got = transform(texel, sparse, f"copy --range 1%:99% -t {name}")
+    np.testing.assert_array_equal(got[..., 0], (sparse > 100) * full)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32, np.float64])
+@pytest.mark.parametrize("step", ["resize -s 37%", "resize -s 7%", "warp --rotate 5 -a clamp"])
+def test_a_window_does_not_stretch_a_filter_s_rounding(texel, dtype, step):
+    flat = np.full((197, 231), 100.3).astype(dtype)
+    for window in ("auto", "1%:99%"):
+        assert not transform(texel, flat, f"{step} -f lanczos3 --range {window} -t u8").any()
+    flat[80:110, 90:120] += 1
+    assert transform(texel, flat, f"{step} --range auto -t u8").max() == 255
+
+
 def test_auto_range_is_of_the_last_step_and_of_valid_samples(texel):
     picture = Picture(np.float32([[-9999, np.inf, 0, 20, 30, 50, 100, 120]] * 2), nodata=-9999)
     (got,) = transform_all(texel, [(picture, "resize -s 50% -f area --range auto -t u8")], ".png")

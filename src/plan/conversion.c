@@ -3,20 +3,36 @@
 #include "plan/colormap.h"
 #include "plan/passes.h"
 
+#include <float.h>
+
 bool tx_type_is_proportional(enum tx_type type)
 {
     return type == TX_U8 || type == TX_U16 || tx_type_is_float(type);
 }
 
-/* Maps low..high onto 0..full, with one operation where one will do. */
+/* Maps low..high onto 0..full, with one operation where one will do. The percentiles of a sparse
+ * image may coincide; whatever lies above such a window is still full scale. */
 static struct tx_scale scale_between(double low, double high, double full)
 {
-    double span = high > low || high < low ? high - low : INFINITY;
+    double span = high - low;
+    if (span == 0)
+        return (struct tx_scale){low, full, FLT_MIN};
     if (fmod(full, span) == 0)
         return (struct tx_scale){low, full / span, 1};
     if (fmod(span, full) == 0)
         return (struct tx_scale){low, 1, span / full};
     return (struct tx_scale){low, full, span};
+}
+
+/* A filter leaves a flat image a few roundings apart, which a window that was found in the result
+ * would stretch into noise over the full scale. Such a window closes, just above them. */
+static struct tx_scale scale_of_window(const struct tx_plan *plan, struct tx_range window,
+                                       bool found, double full)
+{
+    double noise = fabs(window.high) * 16 * (plan->held_type == TX_F64 ? DBL_EPSILON : FLT_EPSILON);
+    if (found && plan->weighed && window.high - window.low <= noise)
+        window.low = window.high += noise;
+    return scale_between(window.low, window.high, full);
 }
 
 static bool choose_type(const struct tx_plan *plan, const struct tx_request *request,
@@ -68,9 +84,9 @@ bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *r
     bool pictured = plan->is_measure && range == TX_RANGE_DEFAULT && whole &&
                     tx_type_is_proportional(output.type);
     if (range == TX_RANGE_VALUES || pictured) {
-        const double *ends =
-            pictured ? plan->picture : (double[]){target->range.low, target->range.high};
-        conversion->colour = scale_between(ends[0], ends[1], to);
+        bool found = request->range.kind == TX_RANGE_PERCENTILES;
+        conversion->colour = pictured ? scale_between(plan->picture[0], plan->picture[1], to)
+                                      : scale_of_window(plan, target->range, found, to);
         conversion->low = 0;
         conversion->high = to;
         conversion->windowed = true;
