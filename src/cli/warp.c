@@ -1,5 +1,5 @@
+#include "base/matrix.h"
 #include "cli/values.h"
-#include "plan/matrix.h"
 
 /* The step's matrix stays all zero until it has a mapping. */
 static bool has_mapping(struct tx_invocation *invocation)

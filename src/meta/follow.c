@@ -1,5 +1,7 @@
 #include "meta/follow.h"
 
+#include "base/matrix.h"
+
 void tx_follow_dropped(const struct tx_follow *follow, const char *what, const char *why)
 {
     if (follow->change->page == 0 || follow->change->stacked)
@@ -16,21 +18,16 @@ static void study_geometry(struct tx_follow *follow)
     const struct tx_change *change = follow->change;
     const struct tx_image *from = change->from, *to = change->to;
     const double *m = change->matrix;
+    double inverse[9];
     follow->moved = follow->reframed = true;
-    if (!change->has_matrix || m[6] != 0 || m[7] != 0)
+    if (!change->has_matrix || m[6] != 0 || m[7] != 0 || !tx_matrix_invert(m, inverse))
         return;
-    double a = m[0] / m[8], b = m[1] / m[8], c = m[2] / m[8];
-    double d = m[3] / m[8], e = m[4] / m[8], f = m[5] / m[8];
-    double determinant = a * e - b * d;
-    if (!isnormal(determinant))
-        return;
-    const double adjugate[6] = {e, -b, b * f - c * e, -d, a, c * d - a * f};
     for (int i = 0; i < 6; i++)
-        follow->inverse[i] = adjugate[i] / determinant;
+        follow->inverse[i] = inverse[i] / inverse[8];
     follow->affine = true;
-    follow->reframed = b != 0 || d != 0 || !is_near(c, 0) || !is_near(f, 0) ||
-                       !is_near(a * from->width, to->width) ||
-                       !is_near(e * from->height, to->height);
+    follow->reframed = m[1] != 0 || m[3] != 0 || !is_near(m[2] / m[8], 0) ||
+                       !is_near(m[5] / m[8], 0) || !is_near(m[0] / m[8] * from->width, to->width) ||
+                       !is_near(m[4] / m[8] * from->height, to->height);
     follow->moved = follow->reframed || from->width != to->width || from->height != to->height;
 }
 
@@ -50,10 +47,7 @@ bool tx_follow_texel_size(const struct tx_follow *follow, double size[2])
 
 bool tx_follow_point(const struct tx_follow *follow, double point[2])
 {
-    const double *m = follow->change->matrix;
-    double x = point[0], y = point[1], w = m[6] * x + m[7] * y + m[8];
-    point[0] = (m[0] * x + m[1] * y + m[2]) / w;
-    point[1] = (m[3] * x + m[4] * y + m[5]) / w;
+    tx_matrix_apply(follow->change->matrix, point[0], point[1], point);
     return follow->change->has_matrix && isfinite(point[0] + point[1]);
 }
 

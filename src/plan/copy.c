@@ -1,5 +1,5 @@
 /* Steps that move bits: crop, flip, quarter turns and picking channels. */
-#include "plan/matrix.h"
+#include "base/matrix.h"
 #include "plan/passes.h"
 
 static void follow_move(struct tx_plan *plan, const struct tx_run runs[2], bool transposed)

@@ -1,9 +1,9 @@
 #define TX_PRECISE 1
 #include "kernels/gradient.h"
 
+#include "base/matrix.h"
 #include "kernels/store.h"
 #include "meta/metadata.h"
-#include "plan/matrix.h"
 #include "plan/names.h"
 #include "plan/passes.h"
 

@@ -1,4 +1,4 @@
-#include "plan/matrix.h"
+#include "base/matrix.h"
 #include "plan/passes.h"
 
 #include <stdlib.h>

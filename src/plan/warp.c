@@ -1,9 +1,9 @@
 #define TX_PRECISE 1
+#include "base/matrix.h"
 #include "device/texture_unit.h"
 #include "kernels/hardware.h"
 #include "kernels/mode.h"
 #include "plan/map.h"
-#include "plan/matrix.h"
 #include "plan/names.h"
 #include "plan/passes.h"
 
