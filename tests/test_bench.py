@@ -1,4 +1,4 @@
-"""The benchmark runs, and sees a wrong output."""
+"""The benchmarks run, and see a wrong output."""
 
 import json
 import shlex
@@ -29,3 +29,19 @@ def test_the_benchmark_judges_outputs(binary, tmp_path, filter_name, status):
     ours, theirs = map(json.loads, (tmp_path / "out.json").read_text().splitlines())
     assert bool(ours["fault"]) == bool(status) and not theirs["fault"]
     assert theirs["size_over_zlib"] == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(("flip", "status"), [("x", 0), ("y", 1)])
+def test_the_sweep_counts_only_peers_that_agree(binary, tmp_path, flip, status):
+    (tmp_path / "images").mkdir()
+    grain = np.random.default_rng(0).integers(0, 256, (300, 300, 3), np.uint8)
+    Image.fromarray(grain).save(tmp_path / "images" / "grain.png")
+    program = tmp_path / "texel"
+    program.write_text(f'#!/bin/bash\nexec {shlex.quote(str(binary))} "${{@/#x/{flip}}}"\n')
+    program.chmod(0o755)
+
+    options = "images --only flip-x/u8x1$ --repeats 1 --peers pillow --work . --json out.json"
+    command = [sys.executable, ROOT / "bench" / "sweep.py", *options.split(), "--texel", program]
+    assert subprocess.run(command, cwd=tmp_path, check=False).returncode == status
+    result = json.loads((tmp_path / "out.json").read_text())
+    assert (result["ratio"] is None) == ("pillow" in result["left_out"]) == bool(status)
