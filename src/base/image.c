@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-const char *const tx_type_names[TX_TYPE_COUNT] = {"u8",  "u16", "u32", "i8", "i16",
-                                                  "i32", "f16", "f32", "f64"};
+const char tx_type_names[TX_TYPE_COUNT][4] = {"u8",  "u16", "u32", "i8", "i16",
+                                              "i32", "f16", "f32", "f64"};
 
 struct tx_image tx_image_plain(int width, int height, int channels, enum tx_type type)
 {

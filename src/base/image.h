@@ -14,8 +14,7 @@ enum tx_model {
     TX_MODEL_RGB,
     TX_MODEL_PALETTE,
     TX_MODEL_CMYK,
-    TX_MODEL_LAB, /* as TIFF's CIELab stores it: in an unsigned type, a and b are two's complement
-                   */
+    TX_MODEL_LAB, /* as TIFF stores it: in an unsigned type, a and b are two's complement */
 };
 
 struct tx_palette {
@@ -48,7 +47,8 @@ struct tx_image {
     const struct tx_metadata *metadata;
 };
 
-extern const char *const tx_type_names[TX_TYPE_COUNT];
+/* Arrays, not pointers, so that other constant tables can refer to them. */
+extern const char tx_type_names[TX_TYPE_COUNT][4];
 
 /* A description with nothing special: RGB if it has three channels, else grey with bands. */
 struct tx_image tx_image_plain(int width, int height, int channels, enum tx_type type);

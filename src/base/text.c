@@ -73,6 +73,13 @@ json_t *tx_json_number(double value)
     return json_real(value);
 }
 
+json_t *tx_rounded(double value, int digits)
+{
+    char text[TX_NUMBER_SIZE];
+    snprintf(text, sizeof text, "%.*g", digits, value);
+    return tx_json_number(strtod(text, NULL));
+}
+
 char *tx_format_number(char text[TX_NUMBER_SIZE], double value, bool single)
 {
     if (isnan(value))

@@ -15,6 +15,9 @@ json_t *tx_json_text(const char *text);
 /* A JSON number, whole if it can be; NaN and infinities become "nan", "inf" and "-inf". */
 json_t *tx_json_number(double value);
 
+/* The same, to so many significant digits. */
+json_t *tx_rounded(double value, int digits);
+
 enum { TX_NUMBER_SIZE = 40 };
 
 /* The fewest digits that read back as `value`: as a float if `single`, else as a double. */

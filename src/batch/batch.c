@@ -70,8 +70,8 @@ static bool record_output(const struct tx_batch *batch, const struct tx_item *it
 {
     if (!batch->folder)
         return true;
-    struct tx_entry entry = tx_batch_entry(batch, item);
-    return (tx_output_stamp(output->fd, item->replaces_input, &entry.output, err) &&
+    struct tx_record_entry entry = tx_batch_entry(batch, item);
+    return (tx_record_stamp(output->fd, item->replaces_input, &entry.output, err) &&
             tx_record_add(&batch->record, &entry, item->replaces_input, err)) ||
            tx_blame(err, item->output);
 }

@@ -68,8 +68,7 @@ static void drop_earlier_outputs(struct use *uses, size_t count, tx_was_made *wa
             uses[i].item->state = TX_ITEM_DROPPED;
 }
 
-/* Other shards may be replacing their files right now, and a new file may get an old one's inode.
- */
+/* Other shards may be replacing their files now, and a new file may get an old one's inode. */
 static bool concerns_only_others(const struct use *uses, size_t count)
 {
     for (size_t i = 0; i < count; i++)

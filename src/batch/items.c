@@ -1,5 +1,6 @@
 #include "batch/items.h"
 
+#include "base/grow.h"
 #include "base/hash.h"
 
 #include <stdlib.h>
@@ -13,16 +14,12 @@ static void free_item(struct tx_item *item)
 
 bool tx_items_add(struct tx_items *items, struct tx_item item, struct tx_error *err)
 {
-    if (item.input && items->count == items->capacity) {
-        size_t capacity = 2 * items->capacity + 16;
-        struct tx_item *grown = reallocarray(items->items, capacity, sizeof *grown);
-        if (grown)
-            *items = (struct tx_items){grown, items->count, capacity};
-    }
-    if (!item.input || items->count == items->capacity) {
+    struct tx_item *grown = item.input ? tx_grow(items->items, items->count, sizeof item) : NULL;
+    if (!grown) {
         free_item(&item);
         return tx_fail_memory(err);
     }
+    items->items = grown;
     items->items[items->count++] = item;
     return true;
 }

@@ -52,7 +52,7 @@ struct tx_item {
 /* Starts zeroed. */
 struct tx_items {
     struct tx_item *items;
-    size_t count, capacity;
+    size_t count;
 };
 
 /* Takes over the item's strings, even on failure. */

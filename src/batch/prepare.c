@@ -68,10 +68,10 @@ static char *folder_of_inputs(const struct tx_batch_options *options, struct tx_
     return strndup(items->items[0].input, length);
 }
 
-struct tx_entry tx_batch_entry(const struct tx_batch *batch, const struct tx_item *item)
+struct tx_record_entry tx_batch_entry(const struct tx_batch *batch, const struct tx_item *item)
 {
     const char *name = item->output + strlen(batch->folder);
-    return (struct tx_entry){
+    return (struct tx_record_entry){
         .name = tx_hash_text(0, name + (*batch->folder && *name == '/')),
         .options = batch->fingerprint,
         .input = item->replaces_input ? 0 : tx_hash_text(item->version, item->relative) | 1,
@@ -82,7 +82,7 @@ static bool was_made(void *context, const struct tx_item *item)
 {
     const struct tx_batch *batch = context;
     size_t count;
-    const struct tx_entry *entries =
+    const struct tx_record_entry *entries =
         tx_record_find(&batch->record, tx_batch_entry(batch, item).name, &count);
     while (count > 0 && !entries[count - 1].input)
         count--;
@@ -97,12 +97,12 @@ static void check_record(struct tx_worker *worker, void *context, size_t index)
     struct tx_item *item = &batch->items.items[index];
     if (item->state != TX_ITEM_PENDING || !item->exists)
         return;
-    struct tx_entry wanted = tx_batch_entry(batch, item);
+    struct tx_record_entry wanted = tx_batch_entry(batch, item);
     size_t count;
-    const struct tx_entry *entries = tx_record_find(&batch->record, wanted.name, &count);
+    const struct tx_record_entry *entries = tx_record_find(&batch->record, wanted.name, &count);
     int fd = count ? open(item->output, O_RDONLY | O_CLOEXEC) : -1;
     struct tx_error err;
-    bool stamped = fd >= 0 && tx_output_stamp(fd, item->replaces_input, &wanted.output, &err);
+    bool stamped = fd >= 0 && tx_record_stamp(fd, item->replaces_input, &wanted.output, &err);
     for (size_t i = 0; stamped && i < count; i++) {
         if (entries[i].input != wanted.input || entries[i].output != wanted.output)
             continue;

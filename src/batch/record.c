@@ -1,5 +1,6 @@
 #include "batch/record.h"
 
+#include "base/grow.h"
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/path.h"
@@ -18,7 +19,7 @@
 enum { VERSION = 1, LINE_SIZE = 128 };
 
 /* A line starts with its newline, so that one that a crash cut short cannot spoil the next. */
-static int format_line(char line[LINE_SIZE], const struct tx_entry *entry)
+static int format_line(char line[LINE_SIZE], const struct tx_record_entry *entry)
 {
     int length = snprintf(line, LINE_SIZE, "\ntexel%d " HEX " " HEX " " HEX " " HEX " ", VERSION,
                           entry->name, entry->options, entry->input, entry->output);
@@ -35,7 +36,7 @@ static bool take_line(struct tx_record *record, char *line, struct tx_error *err
     if (version > VERSION && *at == ' ')
         return tx_fail(err, "a newer texel wrote this record (version %ld); use that one to resume",
                        version);
-    struct tx_entry entry;
+    struct tx_record_entry entry;
     entry.name = strtoull(at, &at, 16);
     entry.options = strtoull(at, &at, 16);
     entry.input = strtoull(at, &at, 16);
@@ -45,14 +46,10 @@ static bool take_line(struct tx_record *record, char *line, struct tx_error *err
     if (strncmp(line, expected + 1, length - 1) != 0)
         return true;
 
-    if (record->count == record->capacity) {
-        struct tx_entry *grown =
-            reallocarray(record->entries, 2 * record->count + 64, sizeof *grown);
-        if (!grown)
-            return tx_fail_memory(err);
-        record->entries = grown;
-        record->capacity = 2 * record->count + 64;
-    }
+    struct tx_record_entry *grown = tx_grow(record->entries, record->count, sizeof entry);
+    if (!grown)
+        return tx_fail_memory(err);
+    record->entries = grown;
     record->entries[record->count++] = entry;
     return true;
 }
@@ -72,8 +69,8 @@ static bool load_file(struct tx_record *record, const char *path, struct tx_erro
 
 static int compare_names(const void *a, const void *b)
 {
-    uint64_t first = ((const struct tx_entry *)a)->name,
-             second = ((const struct tx_entry *)b)->name;
+    uint64_t first = ((const struct tx_record_entry *)a)->name,
+             second = ((const struct tx_record_entry *)b)->name;
     return (first > second) - (first < second);
 }
 
@@ -97,10 +94,11 @@ bool tx_record_load(struct tx_record *record, const char *folder, struct tx_erro
     return ok;
 }
 
-const struct tx_entry *tx_record_find(const struct tx_record *record, uint64_t name, size_t *count)
+const struct tx_record_entry *tx_record_find(const struct tx_record *record, uint64_t name,
+                                             size_t *count)
 {
-    const struct tx_entry key = {.name = name};
-    const struct tx_entry *first =
+    const struct tx_record_entry key = {.name = name};
+    const struct tx_record_entry *first =
         record->count ? bsearch(&key, record->entries, record->count, sizeof key, compare_names)
                       : NULL;
     while (first && first > record->entries && first[-1].name == name)
@@ -127,8 +125,8 @@ bool tx_record_open(struct tx_record *record, const char *folder, int shard, int
     return opened;
 }
 
-bool tx_record_add(const struct tx_record *record, const struct tx_entry *entry, bool durable,
-                   struct tx_error *err)
+bool tx_record_add(const struct tx_record *record, const struct tx_record_entry *entry,
+                   bool durable, struct tx_error *err)
 {
     char line[LINE_SIZE];
     int length = format_line(line, entry);
@@ -146,7 +144,7 @@ void tx_record_close(struct tx_record *record)
     *record = (struct tx_record){.fd = -1};
 }
 
-bool tx_output_stamp(int fd, bool by_content, uint64_t *stamp, struct tx_error *err)
+bool tx_record_stamp(int fd, bool by_content, uint64_t *stamp, struct tx_error *err)
 {
     struct stat status;
     /* A network file system settles a file's time when a descriptor is closed. */

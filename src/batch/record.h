@@ -5,7 +5,7 @@
 
 #include "batch/items.h"
 
-struct tx_entry {
+struct tx_record_entry {
     uint64_t name; /* of the output, below the folder */
     uint64_t options;
     uint64_t input;  /* its name and version; 0 if the output replaced it */
@@ -15,23 +15,24 @@ struct tx_entry {
 /* Starts zeroed but for `fd`, which is -1. */
 struct tx_record {
     int fd;
-    struct tx_entry *entries; /* sorted by name */
-    size_t count, capacity;
+    struct tx_record_entry *entries; /* sorted by name */
+    size_t count;
 };
 
 /* Reads what every shard has recorded in a folder. */
 bool tx_record_load(struct tx_record *record, const char *folder, struct tx_error *err);
 
 /* The entries for one output: returns the first and gives their number. */
-const struct tx_entry *tx_record_find(const struct tx_record *record, uint64_t name, size_t *count);
+const struct tx_record_entry *tx_record_find(const struct tx_record *record, uint64_t name,
+                                             size_t *count);
 
 bool tx_record_open(struct tx_record *record, const char *folder, int shard, int shard_count,
                     struct tx_error *err);
 
 /* Safe on any thread. */
-bool tx_record_add(const struct tx_record *record, const struct tx_entry *entry, bool durable,
-                   struct tx_error *err);
+bool tx_record_add(const struct tx_record *record, const struct tx_record_entry *entry,
+                   bool durable, struct tx_error *err);
 void tx_record_close(struct tx_record *record);
 
 /* The `output` of an entry for an open file. */
-bool tx_output_stamp(int fd, bool by_content, uint64_t *stamp, struct tx_error *err);
+bool tx_record_stamp(int fd, bool by_content, uint64_t *stamp, struct tx_error *err);

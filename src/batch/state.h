@@ -18,8 +18,7 @@ struct tx_batch {
     uint64_t fingerprint;
     size_t pending;
 
-    /* By worker: the last file that was split into pages, so that each page need not open it anew.
-     */
+    /* By worker: the last file that was split into pages, which its next page can reuse. */
     struct tx_file *split_files[TX_MAX_THREADS];
 };
 
@@ -27,4 +26,4 @@ struct tx_batch {
 bool tx_batch_prepare(struct tx_batch *batch, struct tx_worker *worker, struct tx_error *err);
 
 /* An item's entry in the record, but for its `output`. */
-struct tx_entry tx_batch_entry(const struct tx_batch *batch, const struct tx_item *item);
+struct tx_record_entry tx_batch_entry(const struct tx_batch *batch, const struct tx_item *item);

@@ -1,5 +1,4 @@
-/* Completions for bash, zsh and fish. In a chain, each completes for the command after the last +.
- */
+/* Completions for bash, zsh and fish. In a chain, they are for the command after the last +. */
 #include "cli/help.h"
 
 enum value_kind { NO_VALUE, A_CHOICE, A_FILE, A_FOLDER, FREE_TEXT };

@@ -1,5 +1,4 @@
-/* Everything that goes to standard error: errors, notices and the progress bar. Safe on any thread.
- */
+/* Standard error: errors, notices and the progress bar. Safe on any thread. */
 #pragma once
 
 #include "base/error.h"

@@ -50,15 +50,20 @@ static bool is_heading(const char *line)
     return tolower((unsigned char)*line) == 'x' && tolower((unsigned char)*second) == 'y';
 }
 
+/* Whether a # starts a spreadsheet's #N/A or #DIV/0!. To take that for a comment would skip a
+ * point, and so shift every later line. */
+static bool is_failed_cell(const char *hash)
+{
+    char end = hash[strcspn(hash, "/!? ,;")];
+    return isupper((unsigned char)hash[1]) && end && strchr("/!?", end);
+}
+
 static bool read_point(void *points, char *line, size_t number, struct tx_error *err)
 {
     char typed[64];
     snprintf(typed, sizeof typed, "%s", line);
     char *comment = strchr(line, '#');
-    /* #N/A and #DIV/0! are a spreadsheet's values, and skipping one would shift every later line.
-     */
-    if (comment && !(isupper((unsigned char)comment[1]) &&
-                     strchr("/!?", comment[strcspn(comment, "/!? ,;")]) && strpbrk(comment, "/!?")))
+    if (comment && !is_failed_cell(comment))
         *comment = '\0';
     if (!line[strspn(line, " \t,;")] || (is_heading(line) && !((struct tx_points *)points)->count))
         return true;

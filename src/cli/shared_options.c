@@ -6,11 +6,16 @@
 #include <strings.h>
 
 static const struct tx_name type_names[] = {
-    {"u8", "0 to 255"},         {"u16", "0 to 65535"},
-    {"u32", "32-bit unsigned"}, {"i8", "8-bit signed"},
-    {"i16", "16-bit signed"},   {"i32", "32-bit signed"},
-    {"f16", "half float"},      {"f32", "float"},
-    {"f64", "double"},          {0},
+    [TX_U8] = {tx_type_names[TX_U8], "0 to 255"},
+    [TX_U16] = {tx_type_names[TX_U16], "0 to 65535"},
+    [TX_U32] = {tx_type_names[TX_U32], "32-bit unsigned"},
+    [TX_I8] = {tx_type_names[TX_I8], "8-bit signed"},
+    [TX_I16] = {tx_type_names[TX_I16], "16-bit signed"},
+    [TX_I32] = {tx_type_names[TX_I32], "32-bit signed"},
+    [TX_F16] = {tx_type_names[TX_F16], "half float"},
+    [TX_F32] = {tx_type_names[TX_F32], "float"},
+    [TX_F64] = {tx_type_names[TX_F64], "double"},
+    {0},
 };
 
 static const struct tx_name format_names[] = {

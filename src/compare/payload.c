@@ -63,8 +63,8 @@ static json_t *heat_preview(const struct tx_pair *pair, int cell, struct tx_work
     return preview;
 }
 
-json_t *tx_preview(const struct tx_pair *pair, int roles, double texels, struct tx_worker *worker,
-                   struct tx_error *err)
+json_t *tx_report_preview(const struct tx_pair *pair, int roles, double texels,
+                          struct tx_worker *worker, struct tx_error *err)
 {
     struct tx_rect whole = tx_pair_canvas(pair);
     double area = (double)tx_area(whole), longest = TX_MAX(whole.width, whole.height);
@@ -139,7 +139,7 @@ static json_t *side_tile(const struct tx_side *side, int x, int y)
     return tile;
 }
 
-json_t *tx_tile(const struct tx_pair *pair, int roles, int x, int y)
+json_t *tx_report_tile(const struct tx_pair *pair, int roles, int x, int y)
 {
     json_t *tile = json_object();
     for (int role = 0; role < TX_ROLES; role++) {

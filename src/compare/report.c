@@ -131,8 +131,9 @@ static void make_preview(struct tx_worker *worker, void *context, size_t index)
     double texels = fmin((double)share / (roles == TX_BOTH_ROLES ? 2 * planes + 1 : planes + 0.1),
                          leads ? MOST_PREVIEW : MOST_PASSING_PREVIEW);
     while (opened && !self->elements[index] && texels >= LEAST_PREVIEW / 4.0) {
-        char *element = element_of(tx_format_text("preview-%zu", self->first + index),
-                                   tx_preview(&comparison->pair, roles, texels, worker, &err));
+        char *element =
+            element_of(tx_format_text("preview-%zu", self->first + index),
+                       tx_report_preview(&comparison->pair, roles, texels, worker, &err));
         if (element && strlen(element) <= share)
             self->elements[index] = element;
         else
@@ -209,10 +210,10 @@ static void make_tile(struct tx_worker *worker, void *context, size_t index)
     const struct place *place = &self->places[self->first + index];
     bool equal = !place->discord.differing && tx_pair_same_shape(&comparison->pair);
     int roles = roles_of(comparison);
-    self->elements[index] =
-        element_of(tx_format_text("tile-%zu-%d-%d", tiling->rank, place->x, place->y),
-                   tx_tile(&comparison->pair, equal && roles == TX_BOTH_ROLES ? TX_EXPECTED : roles,
-                           place->x, place->y));
+    self->elements[index] = element_of(
+        tx_format_text("tile-%zu-%d-%d", tiling->rank, place->x, place->y),
+        tx_report_tile(&comparison->pair, equal && roles == TX_BOTH_ROLES ? TX_EXPECTED : roles,
+                       place->x, place->y));
 }
 
 /* Tells whether any tile fitted. Batches grow, since the very first tile may be too large. */

@@ -16,8 +16,7 @@ int tx_gpu_runtime_version(void);
 /* About what starting and stopping CUDA costs a run, and so what a GPU must be able to save. */
 double tx_gpu_start_seconds(void);
 
-/* Starts the driver, which takes a good part of a second. Fails with the reason if there is no GPU.
- */
+/* Starts the driver, which takes much of a second. Without a GPU it fails, and says why. */
 bool tx_gpu_count(int *count, struct tx_error *err);
 bool tx_gpu_describe(int index, struct tx_gpu_facts *facts, struct tx_error *err);
 

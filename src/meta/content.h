@@ -36,8 +36,7 @@ struct tx_metadata {
     bool from_png;
     char lost[64]; /* names something of the input that no output can carry, or is empty */
 
-    /* An input page borrows its file's stack. An output has tags that describe one, of this kind.
-     */
+    /* An input page borrows its file's stack. An output's tags describe one of this kind. */
     const struct tx_stack *stack;
     int stack_page;
     enum tx_stack_kind stack_kind;
@@ -58,8 +57,7 @@ void tx_metadata_remove_texts(struct tx_metadata *metadata, bool (*goes)(const s
 /* The orientation that is to be applied. */
 int tx_metadata_orientation(const struct tx_metadata *metadata);
 
-/* PNG's sRGB and gAMA chunks are held as EXIF's ColorSpace and Gamma, which do not count as EXIF.
- */
+/* PNG's sRGB and gAMA are held as EXIF's ColorSpace and Gamma, but do not count as EXIF. */
 enum { TX_EXIF_SRGB = 1 };
 bool tx_metadata_is_srgb(const struct tx_metadata *metadata);
 bool tx_metadata_has_exif(const struct tx_metadata *metadata);
@@ -75,8 +73,6 @@ enum tx_tag_kind {
     TX_TAG_GEO,
     TX_TAG_PRIVATE, /* of unknown meaning, so true only of the same samples */
 };
-
-enum tx_tag_kind tx_tag_kind_of(int id);
 
 /* False if there was none. */
 bool tx_tags_remove_kind(struct tx_tags *tags, enum tx_tag_kind kind);

@@ -9,9 +9,7 @@
 /* Rounded, so that a value that was stored as a fraction reads as it was meant. */
 static json_t *number(double value)
 {
-    char text[TX_NUMBER_SIZE];
-    snprintf(text, sizeof text, "%.12g", value);
-    return tx_json_number(strtod(text, NULL));
+    return tx_rounded(value, 12);
 }
 
 static void set_pair(json_t *object, const char *name, double x, double y)

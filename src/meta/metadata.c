@@ -1,3 +1,4 @@
+#include "base/grow.h"
 #include "meta/content.h"
 #include "meta/stack.h"
 #include "meta/xmp.h"
@@ -68,7 +69,7 @@ bool tx_metadata_copy(const struct tx_metadata *metadata, struct tx_metadata **r
 bool tx_metadata_add_text(struct tx_metadata *metadata, const struct tx_text *text,
                           struct tx_error *err)
 {
-    struct tx_text *texts = realloc(metadata->texts, (metadata->text_count + 1) * sizeof *texts);
+    struct tx_text *texts = tx_grow(metadata->texts, metadata->text_count, sizeof *texts);
     if (!texts)
         return tx_fail_memory(err);
     metadata->texts = texts;

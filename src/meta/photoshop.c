@@ -44,8 +44,7 @@ static bool is_path(int id)
     return id >= FIRST_PATH && id <= LAST_PATH;
 }
 
-/* Copies of the EXIF, XMP and profile go, with their previews; the tags themselves are kept true.
- */
+/* Copies of the EXIF, XMP and profile go, with their previews; their own tags are kept true. */
 static bool stays_true(const struct tx_follow *follow, int id)
 {
     const struct tx_change *change = follow->change;

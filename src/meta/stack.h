@@ -39,8 +39,7 @@ struct tx_stack {
 bool tx_stack_read(const struct tx_directory *first, struct tx_stack **stack, int *frames,
                    struct tx_error *err);
 
-/* Works out the planes, once the number of pages is known. Takes NULL too, as does tx_stack_free.
- */
+/* Works out the planes, once the number of pages is known. Both take NULL too. */
 bool tx_stack_place_pages(struct tx_stack *stack, int page_count, struct tx_error *err);
 void tx_stack_free(struct tx_stack *stack);
 

@@ -52,7 +52,7 @@ static const struct {
     {59932, 59933, TX_TAG_STRUCTURE}, /* Windows' padding */
 };
 
-enum tx_tag_kind tx_tag_kind_of(int id)
+static enum tx_tag_kind kind_of(int id)
 {
     for (size_t i = 0; i < TX_COUNT(kinds); i++)
         if (id >= kinds[i].first && id <= kinds[i].last)
@@ -64,7 +64,7 @@ bool tx_tags_remove_kind(struct tx_tags *tags, enum tx_tag_kind kind)
 {
     int before = tags->count;
     for (int i = before - 1; i >= 0; i--)
-        if (tx_tag_kind_of(tags->items[i].id) == kind)
+        if (kind_of(tags->items[i].id) == kind)
             tx_tags_remove(tags, tags->items[i].id);
     return tags->count < before;
 }
@@ -95,8 +95,7 @@ static bool is_wanted(enum tx_tag_group group, int id)
 {
     if (group == TX_TAGS_MAIN && (id == TIFFTAG_XRESOLUTION || id == TIFFTAG_YRESOLUTION))
         return true;
-    return group == TX_TAGS_GPS || group == TX_TAGS_INTEROP ||
-           tx_tag_kind_of(id) != TX_TAG_STRUCTURE;
+    return group == TX_TAGS_GPS || group == TX_TAGS_INTEROP || kind_of(id) != TX_TAG_STRUCTURE;
 }
 
 /* Editors store IPTC's bytes as LONGs, without regard to byte order. */
@@ -120,7 +119,7 @@ static bool read_group(struct tx_metadata *metadata, enum tx_tag_group group,
         struct tx_entry entry = as_meant(&directory->entries[i], group);
         if (!is_wanted(group, entry.id) || tx_tags_find(tags, entry.id))
             continue;
-        enum tx_tag_kind kind = tx_tag_kind_of(entry.id);
+        enum tx_tag_kind kind = kind_of(entry.id);
         bool stays = group == TX_TAGS_MAIN && kind == TX_TAG_PRIVATE ? can_move(container, &entry)
                                                                      : entry.type < TIFF_IFD;
         /* A tag that points far outside is a writer's slip; one cut by the end is truncation. */

@@ -130,10 +130,8 @@ static void describe_result(struct tx_plan *plan, int bands)
 static bool add_luma(struct tx_plan *plan, const struct tx_step *step, struct tx_error *err)
 {
     struct tx_pass *pass;
-    if (!tx_add_pass(plan, TX_STAGE_CONVERT, NULL, false,
-                     (int[]){plan->image.width, plan->image.height}, &pass, err))
+    if (!tx_add_conversion(plan, false, &pass, err))
         return false;
-    tx_store_floats(plan, false);
     pass->stage.to_luma = true;
     pass->stage.load.curved = step->linear ? 3 : 0;
     pass->stage.store.bands = 1;

@@ -160,28 +160,24 @@ static void end_with(struct tx_plan *plan, const struct ending *ending, bool cli
     plan->held_mask = store->mask == store->bands;
 }
 
-static bool computes(const struct tx_plan *plan)
+static bool ends_in_filter(const struct tx_plan *plan)
 {
-    if (!plan->floating || !plan->program.count)
-        return false;
-    enum tx_stage_kind kind = tx_program_last(&plan->program)->stage.kind;
-    return kind == TX_STAGE_RESIZE || kind == TX_STAGE_WARP || kind == TX_STAGE_GRADIENT;
+    return plan->program.count && tx_kind_filters(tx_program_last(&plan->program)->stage.kind);
 }
 
-/* Rounds in the last pass if that computes anyway, else in one more. */
+/* Rounds in the last pass if that is a filter, else in one more. */
 static bool convert(struct tx_plan *plan, const struct ending *ending, bool clip,
                     struct tx_error *err)
 {
     const struct tx_conversion *conversion = &ending->conversion;
-    if (!computes(plan) || ending->premultiply) {
+    if (!ends_in_filter(plan) || ending->premultiply) {
         bool exact_in_float =
             !tx_type_is_float(plan->held_type) && !conversion->windowed &&
             (conversion->colour.multiplier == 1 || conversion->colour.divisor == 1);
+        bool precise = !exact_in_float && !tx_scale_is_identity(&conversion->colour);
         struct tx_pass *pass;
-        if (!tx_add_pass(plan, TX_STAGE_CONVERT, NULL, false,
-                         (int[]){plan->image.width, plan->image.height}, &pass, err))
+        if (!tx_add_conversion(plan, precise, &pass, err))
             return false;
-        tx_store_floats(plan, !exact_in_float && !tx_scale_is_identity(&conversion->colour));
         pass->stage.load.keep_infinite = tx_type_is_float(conversion->type);
         pass->stage.load.alpha = ending->premultiply ? plan->image.alpha : -1;
     }

@@ -90,7 +90,7 @@ static bool admit_border(struct tx_plan *plan, enum tx_stage_kind kind, const do
     }
     if (!has_missing_border(plan, border))
         return true;
-    if (kind != TX_STAGE_RESIZE && kind != TX_STAGE_WARP && kind != TX_STAGE_GRADIENT)
+    if (!tx_kind_filters(kind))
         return tx_allow_missing(plan, err);
     plan->may_miss = true;
     return true;
@@ -138,16 +138,24 @@ void tx_store_floats(struct tx_plan *plan, bool precise)
     stage->store.mask = -1;
 }
 
+bool tx_add_conversion(struct tx_plan *plan, bool precise, struct tx_pass **pass,
+                       struct tx_error *err)
+{
+    if (!tx_add_pass(plan, TX_STAGE_CONVERT, NULL, false,
+                     (int[]){plan->image.width, plan->image.height}, pass, err))
+        return false;
+    tx_store_floats(plan, precise);
+    return true;
+}
+
 bool tx_plan_floats(struct tx_plan *plan, bool keep_infinite, struct tx_error *err)
 {
     struct tx_pass *pass;
     if (plan->floating && plan->program.count)
         return true;
-    if (!tx_add_pass(plan, TX_STAGE_CONVERT, NULL, false,
-                     (int[]){plan->image.width, plan->image.height}, &pass, err))
+    if (!tx_add_conversion(plan, false, &pass, err))
         return false;
     pass->stage.load.keep_infinite = keep_infinite;
-    tx_store_floats(plan, false);
     return true;
 }
 
@@ -164,10 +172,8 @@ bool tx_allow_missing(struct tx_plan *plan, struct tx_error *err)
 static bool straighten(struct tx_plan *plan, struct tx_error *err)
 {
     struct tx_pass *pass;
-    if (!tx_add_pass(plan, TX_STAGE_CONVERT, NULL, false,
-                     (int[]){plan->image.width, plan->image.height}, &pass, err))
+    if (!tx_add_conversion(plan, false, &pass, err))
         return false;
-    tx_store_floats(plan, false);
     pass->stage.store.alpha_unit = pass->stage.store.full;
     plan->image.premultiplied = false;
     plan->straightened = true;

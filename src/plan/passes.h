@@ -37,6 +37,16 @@ bool tx_allow_missing(struct tx_plan *plan, struct tx_error *err);
 /* Makes the last pass store floats. */
 void tx_store_floats(struct tx_plan *plan, bool precise);
 
+/* Adds a pass that turns each texel into floats, where it is. */
+bool tx_add_conversion(struct tx_plan *plan, bool precise, struct tx_pass **pass,
+                       struct tx_error *err);
+
+/* Whether a kind of pass sums the working values of several texels. */
+static inline bool tx_kind_filters(enum tx_stage_kind kind)
+{
+    return kind != TX_STAGE_CONVERT && tx_stage_computes(&(struct tx_stage){.kind = kind});
+}
+
 /* Adds a pass that weighs texels, with the step's alpha and linear light. */
 bool tx_add_filter(struct tx_plan *plan, enum tx_stage_kind kind, const struct tx_step *step,
                    bool reaches_border, const int size[2], struct tx_pass **pass,
@@ -65,5 +75,5 @@ static inline bool tx_is_packed_grey(const struct tx_image *image)
     return image->model == TX_MODEL_GREY && image->bits < 8 && 8 % image->bits == 0;
 }
 
-/* Nodata as the type stores it. */
+/* A value as the type stores it. */
 double tx_stored_value(enum tx_type type, double value);

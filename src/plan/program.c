@@ -1,5 +1,7 @@
 #include "plan/program.h"
 
+#include "base/grow.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -7,7 +9,7 @@ bool tx_program_add(struct tx_program *program, struct tx_pass **pass, struct tx
 {
     static atomic_uint_fast64_t last_id;
 
-    struct tx_pass *passes = realloc(program->passes, (program->count + 1) * sizeof *passes);
+    struct tx_pass *passes = tx_grow(program->passes, program->count, sizeof *passes);
     if (!passes)
         return tx_fail_memory(err);
     program->passes = passes;

@@ -10,7 +10,7 @@ enum { TX_MAX_POINTS = 100000000 };
 /* Starts zeroed. */
 struct tx_points {
     double *xy;
-    size_t count, capacity;
+    size_t count;
 };
 
 bool tx_points_add(struct tx_points *points, double x, double y, struct tx_error *err);

@@ -1,7 +1,5 @@
 #include "compare/causes/inquiry.h"
 
-#include "base/text.h"
-
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -16,13 +14,6 @@ json_t *tx_cause(const char *kind, json_t *parameters, const char *hint, const c
     json_object_update_new(cause, parameters);
     json_object_update_new(cause, json_pack("{s:o, s:s}", "text", text, "hint", hint));
     return cause;
-}
-
-json_t *tx_rounded(double value, int digits)
-{
-    char text[TX_NUMBER_SIZE];
-    snprintf(text, sizeof text, "%.*g", digits, value);
-    return tx_json_number(strtod(text, NULL));
 }
 
 /* The chance of a cell to be drawn: a part for its area, one for its error, one for its NaNs. */

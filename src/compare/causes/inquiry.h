@@ -5,9 +5,8 @@
  * finite is unknown, and counts neither for nor against a guess. */
 #pragma once
 
+#include "base/text.h"
 #include "compare/overview.h"
-
-#include <jansson.h>
 
 enum {
     TX_PATCH = 40,
@@ -85,9 +84,6 @@ tx_fitter tx_fit_layout, tx_fit_channels, tx_fit_motion, tx_fit_filter, tx_fit_g
 TX_PRINTF(4)
 json_t *tx_cause(const char *kind, json_t *parameters, const char *hint, const char *format, ...);
 json_t *tx_byte_order_cause(const struct tx_inquiry *inquiry);
-
-/* `value` to so many significant digits, for a parameter. */
-json_t *tx_rounded(double value, int digits);
 
 static inline int tx_plane_count(const struct tx_inquiry *inquiry)
 {

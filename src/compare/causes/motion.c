@@ -1,6 +1,7 @@
-/* Shift and scale: a search over whole texels, then Gauss-Newton steps on the blurred grey image.
- */
+/* Shift and scale: a search over whole texels, then Gauss-Newton steps on a blurred grey image. */
+#define TX_PRECISE 1
 #include "compare/causes/inquiry.h"
+#include "kernels/filters.h"
 
 enum {
     REACH = 48, /* of the search, in texels */
@@ -71,10 +72,9 @@ static void plan_taps(const struct fitting *self, const struct motion *motion, i
 {
     for (int i = 0; i < TX_PATCH; i++) {
         double at = start + i - displacement(self, motion, axis, start + i), t = at - floor(at);
-        double cubic[] = {t * (t * (2 - t) - 1) / 2, (t * t * (3 * t - 5) + 2) / 2,
-                          t * (t * (4 - 3 * t) + 1) / 2, t * t * (t - 1) / 2};
-        double linear[] = {0, 1 - t, t, 0};
-        memcpy(taps->weights[i], motion->linear ? linear : cubic, sizeof cubic);
+        for (int k = 0; k < 4; k++)
+            taps->weights[i][k] =
+                tx_filter_weight(motion->linear ? TX_LINEAR : TX_CUBIC, k - 1 - t);
         taps->origin = i ? taps->origin : (int)floor(at) - 1;
         taps->first[i] = (int)floor(at) - 1 - taps->origin;
     }

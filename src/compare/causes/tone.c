@@ -1,5 +1,8 @@
 /* Causes that change each value where it is: gain, gamma, premultiplied and byte-order. */
+#define TX_PRECISE 1
 #include "compare/causes/tone.h"
+
+#include "kernels/maths.h"
 
 #include <stdio.h>
 
@@ -51,9 +54,9 @@ static double shape_of(const struct curve *curve, double value)
 {
     double v = (value - curve->low) / curve->span;
     if (curve->kind == SRGB_ENCODED)
-        return v <= 0.0031308 ? 12.92 * v : 1.055 * pow(v, 1 / 2.4) - 0.055;
+        return tx_linear_to_srgb(v);
     if (curve->kind == SRGB_DECODED)
-        return v <= 0.04045 ? v / 12.92 : pow((v + 0.055) / 1.055, 2.4);
+        return tx_srgb_to_linear(v);
     return v <= 0 ? 0 : pow(v, curve->gamma);
 }
 
