@@ -1,6 +1,6 @@
 #include "base/interrupt.h"
 #include "base/path.h"
-#include "batch/state.h"
+#include "batch/resume.h"
 #include "run/output.h"
 
 #include <stdio.h>

@@ -6,9 +6,7 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 struct walk {
     struct tx_items *items;
@@ -146,72 +144,4 @@ bool tx_gather(const struct tx_batch_options *options, const char *output_folder
     if (items->count > named)
         shorten_absolute(items->items + named, items->count - named);
     return true;
-}
-
-struct inspection {
-    struct tx_items *items;
-    const struct tx_recipe *recipe;
-};
-
-/* GDAL keeps an image's overviews and mask beside it, as TIFFs. */
-static bool is_companion(const char *path)
-{
-    return tx_path_has_extension(path, (const char *[]){".ovr", ".msk", NULL});
-}
-
-/* What a program writes beside its dumps. --raw does not make dumps of these in a walk. */
-static bool is_text(const char *path)
-{
-    static const char *const extensions[] = {".txt",  ".log", ".md",   ".csv", ".tsv",  ".json",
-                                             ".yaml", ".yml", ".toml", ".xml", ".html", NULL};
-    return tx_path_has_extension(path, extensions);
-}
-
-/* A pipe is not looked into, since that would use up what it holds. */
-static void inspect(struct tx_worker *worker, void *context, size_t index)
-{
-    (void)worker;
-    const struct inspection *inspection = context;
-    struct tx_item *item = &inspection->items->items[index];
-    if (item->state != TX_ITEM_PENDING)
-        return;
-    struct stat status;
-    bool standard = !item->walked && strcmp(item->input, "-") == 0;
-    bool found = (standard ? fstat(STDIN_FILENO, &status) : stat(item->input, &status)) == 0;
-    struct tx_error cause;
-    if (!found)
-        tx_fail(&cause, "cannot open: %s", strerror(errno));
-    bool regular = found && S_ISREG(status.st_mode);
-    if (regular) {
-        item->id = tx_file_id_of(&status);
-        item->version = tx_file_version(&status);
-    }
-    int fd = regular && !standard ? open(item->input, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd >= 0) {
-        item->format = tx_format_of_content(fd);
-        if (!item->format && inspection->recipe->read.raw.width &&
-            !(item->walked && is_text(item->input)))
-            item->format = &tx_formats[TX_FORMAT_RAW];
-        close(fd);
-    }
-    const struct tx_format *named = tx_format_of_name(item->input);
-    bool looks_like_image = named && named != &tx_formats[TX_FORMAT_RAW] && (regular || !found);
-    if (item->walked && ((!item->format && !looks_like_image) || is_companion(item->input)))
-        item->state = TX_ITEM_NO_IMAGE;
-    else if (!found)
-        tx_item_fail(item, &cause);
-}
-
-void tx_inspect(struct tx_items *items, const struct tx_recipe *recipe, struct tx_worker *worker)
-{
-    tx_parallel_for(worker, items->count, inspect, &(struct inspection){items, recipe});
-}
-
-void tx_mention_foreign_images(const struct tx_items *items)
-{
-    for (size_t i = 0; i < items->count; i++)
-        if (items->items[i].state == TX_ITEM_NO_IMAGE && tx_is_foreign_image(items->items[i].input))
-            tx_notice_once(
-                items->items[i].input,
-                "skipped, with any more like it: texel reads only PNG, TIFF, .npy and raw");
 }

@@ -3,14 +3,13 @@
 #include "base/path.h"
 #include "batch/conflicts.h"
 #include "batch/gather.h"
+#include "batch/inspect.h"
 #include "batch/naming.h"
+#include "batch/resume.h"
 #include "batch/shared_range.h"
-#include "batch/state.h"
 #include "run/output.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 static bool writes_folder(const struct tx_batch_options *options, const struct tx_recipe *recipe)
 {
@@ -68,53 +67,6 @@ static char *folder_of_inputs(const struct tx_batch_options *options, struct tx_
     return strndup(items->items[0].input, length);
 }
 
-struct tx_record_entry tx_batch_entry(const struct tx_batch *batch, const struct tx_item *item)
-{
-    const char *name = item->output + strlen(batch->folder);
-    return (struct tx_record_entry){
-        .name = tx_hash_text(0, name + (*batch->folder && *name == '/')),
-        .options = batch->fingerprint,
-        .input = item->replaces_input ? 0 : tx_hash_text(item->version, item->relative) | 1,
-    };
-}
-
-static bool was_made(void *context, const struct tx_item *item)
-{
-    const struct tx_batch *batch = context;
-    size_t count;
-    const struct tx_record_entry *entries =
-        tx_record_find(&batch->record, tx_batch_entry(batch, item).name, &count);
-    while (count > 0 && !entries[count - 1].input)
-        count--;
-    return count > 0;
-}
-
-/* An input that was replaced cannot be redone, so under --resume any options will do for it. */
-static void check_record(struct tx_worker *worker, void *context, size_t index)
-{
-    (void)worker;
-    const struct tx_batch *batch = context;
-    struct tx_item *item = &batch->items.items[index];
-    if (item->state != TX_ITEM_PENDING || !item->exists)
-        return;
-    struct tx_record_entry wanted = tx_batch_entry(batch, item);
-    size_t count;
-    const struct tx_record_entry *entries = tx_record_find(&batch->record, wanted.name, &count);
-    int fd = count ? open(item->output, O_RDONLY | O_CLOEXEC) : -1;
-    struct tx_error err;
-    bool stamped = fd >= 0 && tx_record_stamp(fd, item->replaces_input, &wanted.output, &err);
-    for (size_t i = 0; stamped && i < count; i++) {
-        if (entries[i].input != wanted.input || entries[i].output != wanted.output)
-            continue;
-        if (entries[i].options == wanted.options)
-            item->state = TX_ITEM_UP_TO_DATE;
-        else if (item->replaces_input && batch->options->resume && item->state == TX_ITEM_PENDING)
-            item->state = TX_ITEM_REPLACED;
-    }
-    if (fd >= 0)
-        close(fd);
-}
-
 static void mark_other_shards(struct tx_items *items, const struct tx_batch_options *options)
 {
     for (size_t i = 0; options->shard_count && i < items->count; i++) {
@@ -122,32 +74,6 @@ static void mark_other_shards(struct tx_items *items, const struct tx_batch_opti
         uint64_t mixed = tx_hash_text(0, items->items[i].relative) * 0x9e3779b97f4a7c15U >> 32;
         items->items[i].foreign = (int)(mixed % (uint64_t)options->shard_count) != options->shard;
     }
-}
-
-static bool check_existing(const struct tx_batch *batch, struct tx_error *err)
-{
-    const struct tx_item *first = NULL;
-    size_t count = 0;
-    for (const struct tx_item *item = batch->items.items;
-         item < batch->items.items + batch->items.count; item++) {
-        bool in_the_way = item->state == TX_ITEM_UP_TO_DATE ||
-                          (item->state == TX_ITEM_PENDING && item->exists && !item->replaces_input);
-        first = in_the_way && !first ? item : first;
-        count += in_the_way;
-    }
-    if (!first)
-        return true;
-    const char *what =
-        first->replaces_input ? "this command has already been applied to it" : "the output exists";
-    if (count == 1)
-        tx_fail_usage(err, "%s; go on from there with --resume, or do it anew with --overwrite",
-                      what);
-    else
-        tx_fail_usage(
-            err,
-            "%s, as with %zu more; go on from there with --resume, or do all anew with --overwrite",
-            what, count - 1);
-    return tx_blame(err, first->output);
 }
 
 static uint64_t hash_maps(const struct tx_batch_options *options, uint64_t hash)
@@ -182,7 +108,7 @@ static bool prepare_folder(struct tx_batch *batch, struct tx_worker *worker, str
     bool needs_record = options->resume || options->in_place || walks_outputs(batch);
     if (!tx_name_outputs(items, batch->folder, options, batch->recipe, worker, err) ||
         (needs_record && !tx_record_load(&batch->record, batch->folder, err)) ||
-        !tx_check_conflicts(items, options, was_made, batch, worker, err))
+        !tx_check_conflicts(items, options, tx_is_recorded, batch, worker, err))
         return false;
 
     batch->fingerprint = hash_maps(options, options->fingerprint);
@@ -196,10 +122,7 @@ static bool prepare_folder(struct tx_batch *batch, struct tx_worker *worker, str
     for (size_t i = 0; i < items->count; i++)
         if (items->items[i].foreign)
             items->items[i].state = TX_ITEM_DROPPED;
-    if (options->resume || (options->in_place && !options->overwrite))
-        tx_parallel_for(worker, items->count, check_record, batch);
-    if (!tx_keep_going(err) ||
-        (!options->resume && !options->overwrite && !check_existing(batch, err)))
+    if (!tx_skip_done(batch, worker, err))
         return false;
     if (options->dry_run)
         return true;

@@ -24,6 +24,3 @@ struct tx_batch {
 
 /* Finds the items and their outputs, checks them, and leaves pending what is to be done. */
 bool tx_batch_prepare(struct tx_batch *batch, struct tx_worker *worker, struct tx_error *err);
-
-/* An item's entry in the record, but for its `output`. */
-struct tx_record_entry tx_batch_entry(const struct tx_batch *batch, const struct tx_item *item);

@@ -1,7 +1,7 @@
 /* The table of commands, and running one command line. */
 #include "cli/console.h"
 #include "cli/help.h"
-#include "cli/values.h"
+#include "cli/words.h"
 
 const struct tx_command *const tx_commands[] = {
     &tx_copy_command,   &tx_resize_command,

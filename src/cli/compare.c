@@ -3,16 +3,12 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/values.h"
-#include "compare/canvas.h"
+#include "compare/gallery.h"
 #include "compare/junit.h"
-#include "compare/picture.h"
 #include "compare/report.h"
 #include "compare/summary.h"
-#include "run/output.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum { DEFAULT_REPORT_SIZE = 50 * 1000 * 1000 };
 
@@ -69,86 +65,6 @@ static void announce(struct session *session, size_t index)
     tx_console_unlock();
 }
 
-static bool may_write(const struct session *session, const char *path, struct tx_error *err)
-{
-    return !path || !tx_is_compared(&session->matching, path) ||
-           tx_fail(err, "it is one of the inputs; choose another name for the output") ||
-           tx_blame(err, path);
-}
-
-static bool has_picture(const struct tx_comparison *comparison)
-{
-    return comparison->verdict != TX_TROUBLE && comparison->paths[0] && comparison->paths[1];
-}
-
-static bool draw(const struct session *session, struct tx_comparison *comparison, const char *path,
-                 struct tx_worker *worker, struct tx_error *err)
-{
-    return tx_comparison_open(comparison, &session->judge, worker, err) &&
-           tx_write_picture(&comparison->pair, path, worker, err);
-}
-
-static bool exists(const char *path)
-{
-    struct stat status;
-    return lstat(path, &status) == 0;
-}
-
-/* The user did not name this file, so it is replaced only if it is an earlier run's picture. */
-static bool make_room(const struct session *session, const char *path, struct tx_error *err)
-{
-    if (!may_write(session, path, err))
-        return false;
-    if (exists(path) && !tx_is_saved_canvas(path, session->judge.memory))
-        return tx_fail(err, "it is not a picture that compare drew, so it is not replaced; "
-                            "choose another folder with -o");
-    return tx_make_parents(path, err);
-}
-
-static bool remove_stale(const struct session *session, const char *path, struct tx_error *err)
-{
-    if (!exists(path) || tx_interruption() || tx_is_compared(&session->matching, path))
-        return true;
-    if (tx_is_saved_canvas(path, session->judge.memory))
-        return unlink(path) == 0 || tx_fail(err, "cannot remove: %s", strerror(errno));
-    tx_notice(path, "its pair has no picture this time, but it stays: compare did not draw it");
-    return true;
-}
-
-/* Brings the pair's place in the folder of pictures up to date. */
-static void update_picture(struct session *session, struct tx_comparison *comparison,
-                           struct tx_worker *worker)
-{
-    struct tx_error err;
-    bool of_trees = session->matching.of_trees;
-    const char *name = of_trees ? comparison->name : tx_path_name(comparison->name);
-    const char *folder = session->invocation->compare.picture;
-    char *path = tx_format_text("%s%s%.*s.png", folder, *tx_path_name(folder) ? "/" : "",
-                                (int)(tx_path_extension(name) - name), name);
-    bool wanted = has_picture(comparison) && (!of_trees || comparison->verdict == TX_DIFFERENT);
-    bool ok = !path ? tx_fail_memory(&err)
-              : wanted
-                  ? make_room(session, path, &err) && draw(session, comparison, path, worker, &err)
-                  : remove_stale(session, path, &err);
-    if (!ok) {
-        tx_name_file(&err, path);
-        complain(session, &err);
-    }
-    free(path);
-}
-
-static void draw_worst(struct session *session, struct tx_worker *worker)
-{
-    const struct tx_matching *matching = &session->matching;
-    struct tx_error err;
-    size_t rank = 0;
-    while (rank < matching->count && !has_picture(matching->ranking[rank]))
-        rank++;
-    if (rank < matching->count &&
-        !draw(session, matching->ranking[rank], session->invocation->compare.picture, worker, &err))
-        complain(session, &err);
-}
-
 static void compare_one(struct tx_worker *worker, void *context, size_t index)
 {
     struct session *session = context;
@@ -156,8 +72,11 @@ static void compare_one(struct tx_worker *worker, void *context, size_t index)
     bool of_trees = session->matching.of_trees;
     tx_compare(comparison, &session->judge, worker);
     announce(session, index);
-    if (session->pictures_each)
-        update_picture(session, comparison, worker);
+    struct tx_error err;
+    if (session->pictures_each &&
+        !tx_update_gallery(&session->matching, &session->judge, comparison,
+                           session->invocation->compare.picture, worker, &err))
+        complain(session, &err);
     if (of_trees)
         tx_comparison_close(comparison);
     worker->progress->texels += json_integer_value(json_object_get(comparison->result, "pixels"));
@@ -172,8 +91,9 @@ static void write_outputs(struct session *session, struct tx_worker *worker)
     struct tx_matching *matching = &session->matching;
     struct tx_error err;
     tx_rank(matching);
-    if (options->picture && !session->pictures_each)
-        draw_worst(session, worker);
+    if (options->picture && !session->pictures_each &&
+        !tx_draw_worst(matching, &session->judge, options->picture, worker, &err))
+        complain(session, &err);
     if (options->junit && !tx_write_junit(matching, options->junit, worker->settings->temp, &err))
         complain(session, &err);
     size_t budget = options->report_size ? options->report_size : DEFAULT_REPORT_SIZE;
@@ -215,8 +135,9 @@ static bool prepare(struct session *session, struct tx_worker *worker, struct tx
     const struct tx_compare_options *options = &invocation->compare;
     struct tx_matching *matching = &session->matching;
     if (!tx_match(matching, invocation->batch.inputs, &invocation->recipe, worker, err) ||
-        !may_write(session, options->picture, err) || !may_write(session, options->report, err) ||
-        !may_write(session, options->junit, err))
+        !tx_may_write(matching, options->picture, err) ||
+        !tx_may_write(matching, options->report, err) ||
+        !tx_may_write(matching, options->junit, err))
         return false;
     session->pictures_each = names_folder(options->picture, matching->of_trees);
     if (!check_picture_name(options->picture, session->pictures_each, err))

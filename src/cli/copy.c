@@ -1,4 +1,5 @@
 #include "cli/values.h"
+#include "cli/words.h"
 
 static const struct tx_name flip_names[] = {
     {"x", "left to right"}, {"y", "top to bottom"}, {"xy", "both: a half turn"}, {0}};

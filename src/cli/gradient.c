@@ -1,4 +1,5 @@
 #include "cli/values.h"
+#include "cli/words.h"
 
 static const struct tx_name green_names[] = {
     {"up", "as OpenGL, Blender and glTF"}, {"down", "as Direct3D and Unreal"}, {0}};

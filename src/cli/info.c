@@ -1,6 +1,7 @@
 #include "base/interrupt.h"
 #include "base/text.h"
 #include "batch/gather.h"
+#include "batch/inspect.h"
 #include "cli/console.h"
 #include "cli/values.h"
 #include "run/describe.h"

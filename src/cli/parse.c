@@ -1,6 +1,6 @@
 /* A command line to an invocation: one getopt_long pass for each step of a chain. */
 #include "base/hash.h"
-#include "cli/values.h"
+#include "cli/words.h"
 
 #include <getopt.h>
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 /* The options that several commands take. */
 #include "base/path.h"
 #include "cli/values.h"
+#include "cli/words.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -10,14 +10,6 @@ tx_parser tx_parse_either; /* a bool: whether it is the second of two choices */
 tx_parser tx_parse_number; /* a finite double */
 tx_parser tx_parse_size;   /* a size_t, from 512M or 2G */
 
-/* Finds the first `length` characters of `text` in a table, or fails with a suggestion. */
-bool tx_find_name(const struct tx_name *names, const char *text, size_t length, int *index,
-                  struct tx_error *err);
-
-/* How unlike a typed word is to a known one; suggest the least if it is below TX_TOO_UNLIKE. */
-enum { TX_TOO_UNLIKE = 3 };
-int tx_unlikeness(const char *typed, size_t length, const char *known);
-
 /* Each reads from *text and moves it on; on failure *text stays. */
 bool tx_take_number(const char **text, double *number);
 bool tx_take_integer(const char **text, int64_t low, int64_t high, int *integer);

@@ -3,6 +3,7 @@
 #include "base/interrupt.h"
 #include "base/path.h"
 #include "batch/gather.h"
+#include "batch/inspect.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -215,6 +216,13 @@ bool tx_is_compared(const struct tx_matching *matching, const char *path)
 {
     struct tx_file_id id = id_of(path, STDOUT_FILENO);
     return id.inode && bsearch(&id, matching->ids, TX_ROLES * matching->count, sizeof id, by_id);
+}
+
+bool tx_may_write(const struct tx_matching *matching, const char *path, struct tx_error *err)
+{
+    return !path || !tx_is_compared(matching, path) ||
+           tx_fail(err, "it is one of the inputs; choose another name for the output") ||
+           tx_blame(err, path);
 }
 
 /* Among failures, those with something to look at come before files without a partner. */

@@ -23,6 +23,9 @@ void tx_matching_free(struct tx_matching *matching);
 /* Whether `path` leads to one of the files, by any name. */
 bool tx_is_compared(const struct tx_matching *matching, const char *path);
 
+/* Fails if it does. `path` may be NULL. */
+bool tx_may_write(const struct tx_matching *matching, const char *path, struct tx_error *err);
+
 /* Fills `ranking`, once every comparison has its verdict. */
 void tx_rank(struct tx_matching *matching);
 void tx_count_verdicts(const struct tx_matching *matching, size_t counts[TX_VERDICTS]);
