@@ -306,7 +306,7 @@ def test_a_log_beside_dumps_is_no_dump(texel, size):
 
 
 def test_a_rerun_leaves_no_stale_picture(texel):
-    save_trees(texel.folder, {name: (BLACK, BLACK + 1) for name in ("a/x.png", "y.npy", "z.png")})
+    save_trees(texel.folder, dict.fromkeys(("a/x.png", "y.npy", "z.png"), (BLACK, BLACK + 1)))
     command, diffs = "compare expected actual -o diffs/", texel.folder / "diffs"
     texel(command, status=1)
     assert list(visible(diffs)) == ["a/x.png", "y.png", "z.png"]
