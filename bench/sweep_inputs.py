@@ -20,7 +20,7 @@ TIFF_OPTIONS: dict[str, dict[str, Any]] = {
     "plain": {},
     "profiled": {},
     "big-endian": {"byteorder": ">"},
-    "ome": {"ome": True, "metadata": {"axes": "ZYX"}},
+    "ome": {"ome": True},
     "deflate": DEFLATE,
     "tiled": DEFLATE | {"tile": (256, 256)},
     "one-strip": DEFLATE | {"rowsperstrip": 1 << 30},
@@ -96,6 +96,8 @@ def write(path: Path, samples: Samples, source: Source) -> None:
             options |= {"photometric": "separated", "extrasamples": []}
         if source.encoding == "profiled":
             options["iccprofile"] = CMYK_PROFILE.read_bytes()
+        elif source.encoding == "ome":
+            options["metadata"] = {"axes": "ZYX", "Plane": {"DeltaT": [0.5] * source.pages}}
         elif source.encoding == "planar":
             samples = np.moveaxis(samples, 2, 0)
         write_tiff(path, samples, source.channels, **options)

@@ -1,24 +1,17 @@
 /* OME-XML: each Image is a series, whose TiffData elements say which page holds which plane. */
-#include "meta/stack_kinds.h"
-#include "meta/xml.h"
+#include "meta/ome_parts.h"
 
 #include <stdlib.h>
 
 static const char *const size_names[TX_AXES] = {"SizeC", "SizeZ", "SizeT"};
 static const char *const first_names[TX_AXES] = {"FirstC", "FirstZ", "FirstT"};
-static const char *const plane_names[TX_AXES] = {"TheC", "TheZ", "TheT"};
 static const char *const length_names[2] = {"PhysicalSizeX", "PhysicalSizeY"};
 static const char *const unit_names[2] = {"PhysicalSizeXUnit", "PhysicalSizeYUnit"};
-
-static int whole_number(const struct tx_xml *element, const char *name, int otherwise)
-{
-    return (int)fmin(fmax(tx_xml_get_number(element, name, otherwise), 0), 1 << 30);
-}
 
 /* SizeC counts samples, of which a plane may hold several. */
 static int samples_in_plane(const struct tx_xml *pixels)
 {
-    return TX_MAX(whole_number(tx_xml_child(pixels, "Channel"), "SamplesPerPixel", 1), 1);
+    return TX_MAX(tx_ome_number(tx_xml_child(pixels, "Channel"), "SamplesPerPixel", 1), 1);
 }
 
 static double unit_of(const struct tx_xml *pixels, int axis)
@@ -42,7 +35,7 @@ static bool read_shape(const struct tx_xml *pixels, struct shape *shape)
         if (!letter)
             return false;
         shape->order[letter - order - 2] = axis;
-        shape->size[axis] = whole_number(pixels, size_names[axis], 1);
+        shape->size[axis] = tx_ome_number(pixels, size_names[axis], 1);
     }
     shape->size[TX_AXIS_C] /= samples_in_plane(pixels);
     return shape->size[0] && shape->size[1] && shape->size[2];
@@ -72,10 +65,10 @@ static bool place_run(struct tx_stack *stack, int series, const struct shape *sh
 {
     struct tx_plane plane = {.series = series};
     for (int axis = 0; axis < TX_AXES; axis++)
-        plane.at[axis] = whole_number(data, first_names[axis], 0);
-    int page = whole_number(data, "IFD", 0);
-    int count = whole_number(data, "NumPlanes", tx_xml_get(data, "IFD") ? 1 : stack->page_count);
-    count = whole_number(data, "PlaneCount", count);
+        plane.at[axis] = tx_ome_number(data, first_names[axis], 0);
+    int page = tx_ome_number(data, "IFD", 0);
+    int count = tx_ome_number(data, "NumPlanes", tx_xml_get(data, "IFD") ? 1 : stack->page_count);
+    count = tx_ome_number(data, "PlaneCount", count);
     for (bool more = true; more && count-- > 0 && page < stack->page_count; page++) {
         if (stack->planes[page].series >= 0)
             return false;
@@ -117,10 +110,10 @@ bool tx_ome_place(struct tx_stack *stack, struct tx_error *err)
     for (int series = 0; placed && series < count; series++, image = tx_xml_sibling(image, "Image"))
         placed =
             place_series(stack, series, tx_xml_child(image, "Pixels"), tx_xml_get(root, "UUID"));
-    if (!placed) {
-        free(stack->planes);
-        stack->planes = NULL;
-    }
+    if (placed)
+        return tx_ome_take_apart(document, count, &stack->ome, err);
+    free(stack->planes);
+    stack->planes = NULL;
     tx_xml_free(document);
     return ok;
 }
@@ -165,8 +158,8 @@ static void follow_texel_size(const struct tx_follow *follow, struct tx_xml *pix
 static bool follow_samples(const struct tx_follow *follow, struct tx_xml *pixels, bool is_first)
 {
     const struct tx_image *from = follow->change->from, *to = follow->change->to;
-    bool alike = is_first || (whole_number(pixels, "SizeX", 0) == from->width &&
-                              whole_number(pixels, "SizeY", 0) == from->height &&
+    bool alike = is_first || (tx_ome_number(pixels, "SizeX", 0) == from->width &&
+                              tx_ome_number(pixels, "SizeY", 0) == from->height &&
                               samples_in_plane(pixels) == tx_image_bands(from));
     bool retyped = from->type != to->type || from->bits != to->bits;
     if (!alike && (follow->moved || retyped || tx_image_bands(from) != tx_image_bands(to)))
@@ -201,9 +194,8 @@ static void follow_plane(const struct tx_follow *follow, struct tx_xml *plane,
                          const struct tx_box *box)
 {
     for (int axis = 0; axis < TX_AXES; axis++) {
-        int index = whole_number(plane, plane_names[axis], 0);
-        plane->removed |= !is_in_box(box, axis, index);
-        tx_xml_set_number(plane, plane_names[axis], index - box->start[axis]);
+        int index = tx_ome_number(plane, tx_ome_plane_names[axis], 0);
+        tx_xml_set_number(plane, tx_ome_plane_names[axis], index - box->start[axis]);
     }
     if (follow->reframed) {
         tx_xml_set(plane, "PositionX", NULL);
@@ -245,7 +237,6 @@ static void open_cursor(struct cursor *cursor, struct tx_xml *pixels)
 {
     *cursor = (struct cursor){.pixels = pixels, .next_page = -1};
     read_shape(pixels, &cursor->shape);
-    remove_children(pixels, "TiffData");
     remove_children(pixels, "BinData");
     remove_children(pixels, "MetadataOnly");
     for (struct tx_xml *channel = tx_xml_child(pixels, "Channel"); channel;
@@ -301,15 +292,14 @@ static bool follow_images(const struct tx_follow *follow, const struct tx_select
                           struct tx_xml *root, struct cursor *cursors)
 {
     bool lost_images = false;
-    int series = 0;
-    for (struct tx_xml *image = tx_xml_child(root, "Image"); image;
-         image = tx_xml_sibling(image, "Image"), series++) {
+    struct tx_xml *image = tx_xml_child(root, "Image");
+    for (int series = 0; series < follow->source->stack->series_count; series++) {
         const struct tx_box *box = &selection->boxes[series];
-        struct tx_xml *pixels = tx_xml_child(image, "Pixels");
-        image->removed = box->count == 0;
-        lost_images |= image->removed;
-        if (image->removed)
+        lost_images |= !box->count;
+        if (!box->count)
             continue;
+        struct tx_xml *pixels = tx_xml_child(image, "Pixels");
+        image = tx_xml_sibling(image, "Image");
         if (!follow_samples(follow, pixels, box->first_page == 0))
             return false;
         follow_axes(follow, pixels, box);
@@ -326,7 +316,7 @@ bool tx_ome_follow(struct tx_follow *follow, const struct tx_selection *selectio
                    struct tx_error *err)
 {
     const struct tx_stack *stack = follow->source->stack;
-    struct tx_xml *document = tx_xml_parse(tx_stack_description(stack));
+    struct tx_xml *document = tx_ome_assemble(stack->ome, selection);
     struct cursor *cursors = calloc(stack->series_count, sizeof *cursors);
     bool ok = (document && cursors) || tx_fail_memory(err);
     if (ok && follow_images(follow, selection, tx_xml_child(document, "OME"), cursors)) {

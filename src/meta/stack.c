@@ -76,6 +76,7 @@ void tx_stack_free(struct tx_stack *stack)
     if (!stack)
         return;
     tx_tags_free(&stack->tags);
+    tx_ome_parts_free(stack->ome);
     free(stack->series);
     free(stack->planes);
     free(stack);

@@ -32,6 +32,7 @@ struct tx_stack {
     int page_count, series_count;
     struct tx_series *series;
     struct tx_plane *planes; /* for each page; NULL if the axes are not named */
+    struct tx_ome_parts *ome;
 };
 
 /* Reads the first directory's description; *stack is NULL if that is not a stack's. `frames` is how

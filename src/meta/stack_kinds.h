@@ -31,6 +31,7 @@ bool tx_imagej_follow(struct tx_follow *follow, const struct tx_selection *selec
                       struct tx_error *err);
 
 bool tx_ome_place(struct tx_stack *stack, struct tx_error *err);
+void tx_ome_parts_free(struct tx_ome_parts *parts);
 
 /* Leaves the result without a description if none would be true. */
 bool tx_ome_follow(struct tx_follow *follow, const struct tx_selection *selection,

@@ -185,6 +185,52 @@ void tx_xml_free(struct tx_xml *node)
     }
 }
 
+struct tx_xml *tx_xml_copy(const struct tx_xml *node, struct tx_xml *parent,
+                           struct tx_xml *previous)
+{
+    struct tx_xml *copy = parent ? add_node(parent, previous) : calloc(1, sizeof *copy);
+    if (!copy)
+        return NULL;
+    copy->name = node->name ? strdup(node->name) : NULL;
+    copy->text = node->text ? strdup(node->text) : NULL;
+    copy->length = node->length;
+    copy->markup = node->markup;
+    copy->removed = !copy->name && !copy->text;
+    if (copy->removed)
+        mark_incomplete(copy);
+    for (int i = 0; i < node->attribute_count; i++)
+        add_attribute(copy, node->attributes[2 * i], node->attributes[2 * i + 1]);
+    for (const struct tx_xml *child = node->first; child; child = child->next)
+        tx_xml_copy(child, copy, copy->last);
+    return copy;
+}
+
+static bool is_blank(const struct tx_xml *node)
+{
+    return node && node->text && !node->text[strspn(node->text, " \t\r\n")];
+}
+
+struct tx_xml *tx_xml_take(struct tx_xml *parent, const char *name)
+{
+    struct tx_xml *taken = NULL, **end = &taken;
+    bool follows_taken = false;
+    parent->last = NULL;
+    for (struct tx_xml **link = &parent->first, *node; (node = *link);) {
+        bool named = node->name && strcmp(tx_xml_local_name(node->name), name) == 0;
+        if (named || (follows_taken && is_blank(node))) {
+            *link = node->next;
+            node->parent = node->next = NULL;
+            *end = node;
+            end = &node->next;
+        } else {
+            parent->last = node;
+            link = &node->next;
+        }
+        follows_taken = named;
+    }
+    return taken;
+}
+
 /* XML cannot hold most control characters, U+FFFE or U+FFFF at all; they become U+FFFD. */
 void tx_xml_put_text(FILE *stream, const char *text, bool attribute)
 {

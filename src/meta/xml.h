@@ -21,6 +21,15 @@ struct tx_xml {
 struct tx_xml *tx_xml_parse(const char *text);
 void tx_xml_free(struct tx_xml *node);
 
+/* Copies a node and all in it to after `previous`, or else first, in `parent`; or a whole document,
+ * if that is NULL. Returns NULL without memory. */
+struct tx_xml *tx_xml_copy(const struct tx_xml *node, struct tx_xml *parent,
+                           struct tx_xml *previous);
+
+/* Takes out the children of one local name, with the white space after each, and returns them as a
+ * list of siblings for the caller to free. */
+struct tx_xml *tx_xml_take(struct tx_xml *parent, const char *name);
+
 /* Sets a tag to the document's text. */
 bool tx_xml_store(const struct tx_xml *document, struct tx_tags *tags, int id, int type,
                   struct tx_error *err);
