@@ -1,47 +1,76 @@
 #include "run/survey.h"
 
+#include "run/census.h"
+
 struct survey_flow {
     struct tx_flow flow;
     const struct tx_survey *survey;
     struct tx_tally *tally;
 };
 
+bool tx_survey_open_sheet(const struct tx_survey *survey, int index, int series,
+                          struct tx_sheet *sheet, struct tx_error *err)
+{
+    return tx_book_open_sheet(survey->book, index, survey->request, survey->treatment, sheet,
+                              err) &&
+           (survey->pooled || sheet->plan.image.channels == series ||
+            tx_fail(err, "its pages differ in their channels; pick one with --page"));
+}
+
+int tx_survey_series(const struct tx_survey *survey, const struct tx_sheet *sheet, int channel)
+{
+    if (!survey->pooled)
+        return channel;
+    return channel == sheet->plan.image.alpha ? TX_ALPHA_SERIES : TX_COLOUR_SERIES;
+}
+
 static bool open_page(struct tx_flow *flow, struct tx_worker *worker, int index,
                       struct tx_sheet *sheet, struct tx_error *err)
 {
     (void)worker;
     const struct survey_flow *self = (struct survey_flow *)flow;
-    const struct tx_survey *survey = self->survey;
-    if (!tx_book_open_sheet(survey->book, index, survey->request, survey->treatment, sheet, err))
+    struct tx_plan *plan = &sheet->plan;
+    if (!tx_survey_open_sheet(self->survey, index, self->tally->search->series, sheet, err))
         return false;
-    if (!survey->pooled && sheet->plan.image.channels != self->tally->search->series)
-        return tx_fail(err, "its pages differ in their channels; pick one with --page");
-    return tx_plan_floats(&sheet->plan, false, err);
+    bool plain =
+        !plan->image.has_nodata && !plan->held_mask && tx_type_is_measured(plan->held_type);
+    return plain ? tx_plan_as_held(plan, err) : tx_plan_floats(plan, false, err);
 }
 
-static struct tx_samples channel_of(const struct tx_plan *plan, struct tx_rect rect,
-                                    const uint8_t *samples, int c)
+/* A chunk holds three arrays, one after the other. */
+struct findings {
+    struct tx_moments *moments; /* of each channel, in the first pass */
+    size_t *counts;             /* of each channel's values */
+    double *values;             /* that the histograms need, channel after channel */
+};
+
+static struct findings findings_in(const struct tx_chunk *chunk, int channels)
 {
-    return (struct tx_samples){samples + (size_t)c * tx_type_size(plan->held_type), plan->held_type,
-                               (size_t)tx_area(rect), (size_t)plan->image.channels};
+    struct tx_moments *moments = (struct tx_moments *)chunk->bytes.data;
+    size_t *counts = (size_t *)(moments + channels);
+    return (struct findings){moments, counts, (double *)(counts + channels)};
 }
 
-/* A chunk holds the moments of each channel, then the samples if a histogram needs them. */
 static bool digest(struct tx_flow *flow, struct tx_sheet *sheet, struct tx_rect rect,
                    struct tx_buffer *samples, struct tx_chunk *chunk, struct tx_error *err)
 {
-    const struct tx_plan *plan = &sheet->plan;
-    const struct tx_search *search = ((struct survey_flow *)flow)->tally->search;
-    size_t moments_size = plan->image.channels * sizeof(struct tx_moments);
-    size_t samples_size = search->percentile_count
-                              ? tx_area(rect) * plan->image.channels * tx_type_size(plan->held_type)
-                              : 0;
-    if (!tx_buffer_reserve(&chunk->bytes, moments_size + samples_size, err))
+    const struct survey_flow *self = (struct survey_flow *)flow;
+    const struct tx_search *search = self->tally->search;
+    enum tx_type type = sheet->plan.held_type;
+    int channels = sheet->plan.image.channels;
+    size_t texels = (size_t)tx_area(rect), counted = search->percentile_count ? texels : 0;
+    size_t size = sizeof(struct tx_moments) + sizeof(size_t) + counted * sizeof(double);
+    if (!tx_buffer_reserve(&chunk->bytes, channels * size, err))
         return false;
-    for (int c = 0; !search->known_bits && c < plan->image.channels; c++)
-        ((struct tx_moments *)chunk->bytes.data)[c] =
-            tx_moments_of(channel_of(plan, rect, samples->data, c));
-    memcpy(chunk->bytes.data + moments_size, samples->data, samples_size);
+    struct findings found = findings_in(chunk, channels);
+    if (!search->known_bits)
+        TX_ISA_PICK(tx_moment_ops)->measure(samples->data, type, texels, channels, found.moments);
+    for (int c = 0; c < channels; found.values += found.counts[c++]) {
+        struct tx_samples channel = {samples->data + (size_t)c * tx_type_size(type), type, counted,
+                                     (size_t)channels};
+        found.counts[c] =
+            tx_search_sift(search, tx_survey_series(self->survey, sheet, c), channel, found.values);
+    }
     return true;
 }
 
@@ -49,18 +78,15 @@ static bool digest(struct tx_flow *flow, struct tx_sheet *sheet, struct tx_rect 
 static bool put(struct tx_flow *flow, struct tx_sheet *sheet, struct tx_rect rect,
                 struct tx_chunk *chunk, struct tx_error *err)
 {
+    (void)rect;
     (void)err;
     const struct survey_flow *self = (struct survey_flow *)flow;
-    const struct tx_plan *plan = &sheet->plan;
-    const struct tx_moments *moments = (const struct tx_moments *)chunk->bytes.data;
-    const uint8_t *samples = (const uint8_t *)(moments + plan->image.channels);
-    for (int c = 0; c < plan->image.channels; c++) {
-        int series = !self->survey->pooled    ? c
-                     : c == plan->image.alpha ? TX_ALPHA_SERIES
-                                              : TX_COLOUR_SERIES;
+    struct findings found = findings_in(chunk, sheet->plan.image.channels);
+    for (int c = 0; c < sheet->plan.image.channels; found.values += found.counts[c++]) {
+        int series = tx_survey_series(self->survey, sheet, c);
         if (!self->tally->search->known_bits)
-            tx_moments_merge(&self->tally->moments[series], &moments[c]);
-        tx_tally_count(self->tally, series, channel_of(plan, rect, samples, c));
+            tx_moments_merge(&self->tally->moments[series], &found.moments[c]);
+        tx_tally_count(self->tally, series, found.values, found.counts[c]);
     }
     return true;
 }
@@ -84,8 +110,9 @@ bool tx_survey_pass(const struct tx_survey *survey, struct tx_worker *worker,
 bool tx_survey_search(const struct tx_survey *survey, struct tx_worker *worker,
                       struct tx_search *search, struct tx_error *err)
 {
-    bool ok = true;
-    for (bool found = false; ok && !found;) {
+    bool found = false;
+    bool ok = !search->percentile_count || tx_take_census(survey, worker, search, &found, err);
+    while (ok && !found) {
         struct tx_tally tally;
         ok = tx_tally_start(&tally, search, err) && tx_survey_pass(survey, worker, &tally, err);
         found = ok && tx_search_advance(search, &tally);

@@ -16,6 +16,11 @@ struct tx_survey {
 /* The series of a pooled survey. */
 enum { TX_COLOUR_SERIES, TX_ALPHA_SERIES, TX_POOLED_SERIES };
 
+/* Opens a page, which must have `series` channels unless they are pooled. */
+bool tx_survey_open_sheet(const struct tx_survey *survey, int index, int series,
+                          struct tx_sheet *sheet, struct tx_error *err);
+int tx_survey_series(const struct tx_survey *survey, const struct tx_sheet *sheet, int channel);
+
 /* Adds every page of the book to the tally. */
 bool tx_survey_pass(const struct tx_survey *survey, struct tx_worker *worker,
                     struct tx_tally *tally, struct tx_error *err);

@@ -7,25 +7,18 @@
 /* Two digits of 18 bits hold an f32 widened to a double. */
 enum { MOST_DIGIT_BITS = 18, MOST_COUNTERS = 1 << 20 };
 
+enum { HINT_COUNT = 4096 };
+
 struct tx_rank {
     uint64_t prefix; /* the known bits of the value's key */
     uint64_t rank;   /* among the samples with that prefix */
 };
 
-static const struct tx_moments no_samples = {.low = INFINITY, .high = -INFINITY};
-
-static double sample_at(struct tx_samples samples, size_t i)
-{
-    i *= samples.stride;
-    return samples.type == TX_F32 ? ((const float *)samples.first)[i]
-                                  : ((const double *)samples.first)[i];
-}
-
 /* Keys sort as their values do. */
 static uint64_t key_of(double value)
 {
     uint64_t bits = tx_double_bits(value);
-    return bits & SIGN ? ~bits : bits | SIGN;
+    return bits ^ ((0 - (bits >> 63)) | SIGN);
 }
 
 static uint64_t known_mask(const struct tx_search *search)
@@ -60,33 +53,6 @@ static size_t counter_count(const struct tx_search *search)
     return search->series * histograms_per_series(search) << next_digit_bits(search);
 }
 
-struct tx_moments tx_moments_of(struct tx_samples samples)
-{
-    struct tx_moments moments = no_samples;
-    for (size_t i = 0; i < samples.count; i++) {
-        double value = sample_at(samples, i);
-        if (!isfinite(value))
-            continue;
-        moments.low = TX_MIN(moments.low, value);
-        moments.high = TX_MAX(moments.high, value);
-        moments.sum += value;
-        moments.bits |= tx_double_bits(value);
-        moments.count++;
-    }
-    moments.missing = samples.count - moments.count;
-    return moments;
-}
-
-void tx_moments_merge(struct tx_moments *into, const struct tx_moments *from)
-{
-    into->low = TX_MIN(into->low, from->low);
-    into->high = TX_MAX(into->high, from->high);
-    into->sum += from->sum;
-    into->count += from->count;
-    into->missing += from->missing;
-    into->bits |= from->bits;
-}
-
 bool tx_search_start(struct tx_search *search, int series, const double *percentiles, int count,
                      struct tx_error *err)
 {
@@ -114,13 +80,27 @@ static double position_of(const struct tx_search *search, int series, int index)
     return search->percentiles[index] / 100 * (double)(search->moments[series].count - 1);
 }
 
+/* The rank that a percentile's lower or upper neighbour has among all the samples. */
+static uint64_t full_rank(const struct tx_search *search, int series, int r)
+{
+    double position = position_of(search, series, r / 2);
+    return (uint64_t)(r % 2 ? ceil(position) : floor(position));
+}
+
+/* Finds the counter in which a rank lies, and makes it a rank within that. */
+static uint64_t find_counter(const uint64_t *counters, size_t count, uint64_t *rank)
+{
+    uint64_t i = 0;
+    for (; i + 1 < count && *rank >= counters[i]; i++)
+        *rank -= counters[i];
+    return i;
+}
+
 static void find_digit(const struct tx_search *search, const uint64_t *histogram,
                        struct tx_rank *rank)
 {
     int bits = next_digit_bits(search);
-    uint64_t digit = 0;
-    for (; digit + 1 < (uint64_t)1 << bits && rank->rank >= histogram[digit]; digit++)
-        rank->rank -= histogram[digit];
+    uint64_t digit = find_counter(histogram, (size_t)1 << bits, &rank->rank);
     rank->prefix |= digit << (64 - search->known_bits - bits);
 }
 
@@ -134,15 +114,35 @@ bool tx_search_advance(struct tx_search *search, const struct tx_tally *tally)
         bits |= search->moments[s].bits;
         for (int r = 0; search->moments[s].count && r < ranks_per_series(search); r++) {
             struct tx_rank *rank = &search->ranks[s * ranks_per_series(search) + r];
-            double position = position_of(search, s, r / 2);
             if (first)
-                rank->rank = (uint64_t)(r % 2 ? ceil(position) : floor(position));
+                rank->rank = full_rank(search, s, r);
             size_t histogram = s * histograms_per_series(search) + (first ? 0 : r);
             find_digit(search, tally->histograms + (histogram << next_digit_bits(search)), rank);
         }
     }
     search->known_bits += next_digit_bits(search);
     return !search->percentile_count || (bits & ~known_mask(search)) == 0;
+}
+
+void tx_search_settle(struct tx_search *search, const uint64_t *counts, double lowest,
+                      size_t levels)
+{
+    search->known_bits = 64;
+    for (int s = 0; s < search->series; s++, counts += levels) {
+        search->moments[s] = TX_NO_MOMENTS;
+        for (size_t i = 0; i < levels; i++) {
+            double value = lowest + (double)i;
+            if (counts[i])
+                tx_moments_merge(
+                    &search->moments[s],
+                    &(struct tx_moments){value, value, value * (double)counts[i], counts[i], 0, 0});
+        }
+        for (int r = 0; search->moments[s].count && r < ranks_per_series(search); r++) {
+            uint64_t rank = full_rank(search, s, r);
+            search->ranks[s * ranks_per_series(search) + r].prefix =
+                key_of(lowest + (double)find_counter(counts, levels, &rank));
+        }
+    }
 }
 
 double tx_search_percentile(const struct tx_search *search, int series, int index)
@@ -162,7 +162,7 @@ bool tx_tally_start(struct tx_tally *tally, const struct tx_search *search, stru
     if (!tally->moments || !tally->histograms)
         return tx_fail_memory(err);
     for (int s = 0; s < search->series; s++)
-        tally->moments[s] = no_samples;
+        tally->moments[s] = TX_NO_MOMENTS;
     return true;
 }
 
@@ -181,19 +181,50 @@ void tx_tally_merge(struct tx_tally *into, const struct tx_tally *from)
         into->histograms[i] += from->histograms[i];
 }
 
-void tx_tally_count(struct tx_tally *tally, int series, struct tx_samples samples)
+/* The last bits of a key's known part, which rule out most samples at one look. */
+static size_t hint_of(uint64_t key, int known_bits)
+{
+    return (key >> (64 - known_bits)) % HINT_COUNT;
+}
+
+TX_KERNEL size_t sift(struct tx_samples samples, enum tx_type type, const bool *wanted, int known,
+                      double *restrict kept)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < samples.count * samples.stride; i += samples.stride) {
+        double value = tx_sample_get(samples.first, type, i);
+        kept[count] = value;
+        count += (!known || wanted[hint_of(key_of(value), known)]) & (fabs(value) < INFINITY);
+    }
+    return count;
+}
+
+size_t tx_search_sift(const struct tx_search *search, int series, struct tx_samples samples,
+                      double *kept)
+{
+    const struct tx_rank *ranks = search->ranks + (size_t)series * ranks_per_series(search);
+    bool wanted[HINT_COUNT] = {0};
+    int known = search->known_bits;
+    for (int r = 0; known && r < ranks_per_series(search); r++)
+        wanted[hint_of(ranks[r].prefix, known)] = true;
+    return samples.type == TX_F32 ? sift(samples, TX_F32, wanted, known, kept)
+                                  : sift(samples, samples.type, wanted, known, kept);
+}
+
+void tx_tally_count(struct tx_tally *tally, int series, const double *values, size_t count)
 {
     const struct tx_search *search = tally->search;
     int bits = next_digit_bits(search), known = search->known_bits;
-    size_t count = histograms_per_series(search);
-    uint64_t *histograms = tally->histograms + (series * count << bits);
+    size_t histogram_count = histograms_per_series(search);
     const struct tx_rank *ranks = search->ranks + (size_t)series * ranks_per_series(search);
     uint64_t prefix_mask = known_mask(search);
-    for (size_t i = 0; count && i < samples.count; i++) {
-        double value = sample_at(samples, i);
-        uint64_t key = key_of(value);
-        for (size_t h = 0; isfinite(value) && h < count; h++)
-            if ((key & prefix_mask) == ranks[h].prefix)
-                histograms[(h << bits) + (key << known >> 1 >> (63 - bits))]++;
+    for (size_t h = 0; h < histogram_count; h++) {
+        uint64_t *histogram = tally->histograms + ((series * histogram_count + h) << bits);
+        uint64_t prefix = ranks[h].prefix;
+        for (size_t i = 0; i < count; i++) {
+            uint64_t key = key_of(values[i]);
+            if ((key & prefix_mask) == prefix)
+                histogram[key << known >> (64 - bits)]++;
+        }
     }
 }

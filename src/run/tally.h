@@ -2,16 +2,9 @@
  * the next digit of every wanted value, as in a radix sort. */
 #pragma once
 
-#include "base/error.h"
-#include "kernels/types.h"
+#include "run/moments.h"
 
 enum { TX_MAX_PERCENTILES = 5 };
-
-struct tx_moments {
-    double low, high, sum;
-    uint64_t count, missing;
-    uint64_t bits; /* of all values, ORed: tells which digits are all zero */
-};
 
 /* What is known so far about the percentiles of some series of samples. */
 struct tx_search {
@@ -36,6 +29,10 @@ void tx_search_free(struct tx_search *search);
 /* Takes in a pass over all the samples. False if another is needed. */
 bool tx_search_advance(struct tx_search *search, const struct tx_tally *tally);
 
+/* Completes a search from how often each series has each of `levels` whole numbers. */
+void tx_search_settle(struct tx_search *search, const uint64_t *counts, double lowest,
+                      size_t levels);
+
 /* Interpolated between the two nearest ranks; NaN for a series without samples. */
 double tx_search_percentile(const struct tx_search *search, int series, int index);
 
@@ -43,13 +40,17 @@ bool tx_tally_start(struct tx_tally *tally, const struct tx_search *search, stru
 void tx_tally_free(struct tx_tally *tally);
 void tx_tally_merge(struct tx_tally *into, const struct tx_tally *from);
 
-/* `count` samples of f32 or f64, `stride` samples apart. What is not finite is missing. */
+/* `count` samples of a type that is measured, `stride` samples apart. What is not finite is
+ * missing. */
 struct tx_samples {
     const void *first;
     enum tx_type type;
     size_t count, stride;
 };
 
-struct tx_moments tx_moments_of(struct tx_samples samples);
-void tx_moments_merge(struct tx_moments *into, const struct tx_moments *from);
-void tx_tally_count(struct tx_tally *tally, int series, struct tx_samples samples);
+/* Counts values that tx_search_sift has kept. */
+void tx_tally_count(struct tx_tally *tally, int series, const double *values, size_t count);
+
+/* Keeps the samples that the present pass counts, and returns how many they are. */
+size_t tx_search_sift(const struct tx_search *search, int series, struct tx_samples samples,
+                      double *kept);
