@@ -248,7 +248,7 @@ bool tx_array_open_reader(const struct tx_format *format, const struct tx_input 
     if (!self)
         return tx_fail_memory(err);
     *self = (struct array_reader){
-        .reader = {format, (int)array->sizes[TX_AXIS_PAGE], open_page, close_reader},
+        .reader = {format, (int)array->sizes[TX_AXIS_PAGE], true, open_page, close_reader},
         .fd = input->fd,
         .array = *array,
     };

@@ -8,7 +8,7 @@
 enum { MAX_DEPTH = 4 }; /* of SubIFDs within SubIFDs */
 
 struct summary {
-    uint64_t width, height;
+    uint64_t width, height, bits, samples, photometric;
     bool reduced, mask, has_exif;
 };
 
@@ -72,6 +72,9 @@ static struct summary summarise(const struct walk *walk, const struct tx_directo
     struct summary image = {
         .width = tx_directory_number(directory, TIFFTAG_IMAGEWIDTH),
         .height = tx_directory_number(directory, TIFFTAG_IMAGELENGTH),
+        .bits = tx_directory_number(directory, TIFFTAG_BITSPERSAMPLE),
+        .samples = tx_directory_number(directory, TIFFTAG_SAMPLESPERPIXEL),
+        .photometric = tx_directory_number(directory, TIFFTAG_PHOTOMETRIC),
         .mask = kind & FILETYPE_MASK,
         .has_exif = tx_directory_find(directory, TIFFTAG_EXIFIFD),
     };
@@ -97,6 +100,12 @@ static bool add_page(struct tx_tiff_index *index, uint64_t offset, struct tx_err
     return true;
 }
 
+static bool are_alike(const struct summary *a, const struct summary *b)
+{
+    return a->width == b->width && a->height == b->height && a->bits == b->bits &&
+           a->samples == b->samples && a->photometric == b->photometric;
+}
+
 static bool file_away(struct walk *walk, const struct summary *image, uint64_t offset,
                       struct tx_error *err)
 {
@@ -106,12 +115,15 @@ static bool file_away(struct walk *walk, const struct summary *image, uint64_t o
     if (image->reduced)
         return true;
     if (!image->mask) {
+        index->pages_differ |= index->count && !are_alike(image, &walk->last_page);
         walk->last_page = *image;
         return add_page(index, offset, err);
     }
     if (index->count && !index->pages[index->count - 1].mask &&
-        image->width == walk->last_page.width && image->height == walk->last_page.height)
+        image->width == walk->last_page.width && image->height == walk->last_page.height) {
         index->pages[index->count - 1].mask = offset;
+        index->pages_differ = true;
+    }
     return true;
 }
 

@@ -93,8 +93,9 @@ bool tx_sheet_open(struct tx_sheet *sheet, struct tx_file *file, int leaf,
     sheet->leaf = leaf;
     sheet->treatment = treatment;
     sheet->request = request;
-    sheet->treated =
-        (struct tx_reader){file->reader->format, file->reader->page_count, open_treated, NULL};
+    sheet->treated = (struct tx_reader){.format = file->reader->format,
+                                        .page_count = file->reader->page_count,
+                                        .open_page = open_treated};
     if (!open_and_plan(sheet, recipe, err))
         return false;
 

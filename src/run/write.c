@@ -118,7 +118,10 @@ static bool estimate_size(const struct write_flow *self, const struct tx_plan *f
     struct tx_book *book = self->book;
     double output = (double)tx_image_row_size(&first->image) * first->image.height;
     double input = (double)tx_image_row_size(&first->source) * first->source.height, total = output;
-    for (int index = 1, leaf; index < book->page_count; index++) {
+    bool alike = book->path_count == 1 && book->file->reader->pages_alike;
+    if (alike)
+        total *= book->page_count;
+    for (int index = 1, leaf; !alike && index < book->page_count; index++) {
         struct tx_page *page;
         if (!tx_book_turn_to(book, index, &leaf, err))
             return false;
