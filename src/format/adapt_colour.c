@@ -3,9 +3,11 @@
 #include "meta/content.h"
 
 #include <lcms2.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { RUN = 256 }; /* texels given to Little CMS at a time */
+enum { MOST_MEMO_BITS = 19 };
 
 struct adapter {
     struct tx_page page;
@@ -17,6 +19,10 @@ struct adapter {
 
     uint32_t table[256];     /* for 8-bit indices and colours */
     cmsHTRANSFORM transform; /* NULL for the plain formula */
+
+    /* 8-bit colours that have been converted, by a hash: see convert_remembering. */
+    _Atomic uint64_t *memo;
+    int memo_bits;
 };
 
 static bool is_missing(const struct tx_image *image, const uint8_t *texel)
@@ -69,6 +75,7 @@ static void close_adapter(struct tx_page *page)
     if (adapter->transform)
         cmsDeleteTransform(adapter->transform);
     adapter->source->close(adapter->source);
+    free((void *)adapter->memo);
     free(adapter);
 }
 
@@ -175,7 +182,7 @@ static void convert_to_srgb(const struct adapter *adapter, const uint8_t *src, u
 {
     const struct tx_image *from = &adapter->source->image, *to = &adapter->page.image;
     size_t inks = tx_model_channels(from->model);
-    double full = tx_image_full_scale(from), colours[RUN * 4] = {0};
+    double full = tx_image_full_scale(from), colours[RUN * 4];
     uint16_t rgb[RUN][3];
     for (; texels > 0; texels -= RUN) {
         int count = TX_MIN(texels, RUN);
@@ -192,6 +199,28 @@ static void convert_to_srgb(const struct adapter *adapter, const uint8_t *src, u
                 tx_sample_set(dst, to->type, c, to->type == TX_U8 ? (value + 128) / 257 : value);
             }
         }
+    }
+}
+
+/* An entry of the memo holds the inks, then the result, then a byte that marks it as used. */
+static void convert_remembering(const struct adapter *adapter, const uint8_t *src, uint8_t *dst,
+                                int texels)
+{
+    for (int x = 0; x < texels; x++, src += 4, dst += 3) {
+        uint32_t inks;
+        memcpy(&inks, src, sizeof inks);
+        _Atomic uint64_t *slot = &adapter->memo[inks * 0x9e3779b1U >> (32 - adapter->memo_bits)];
+        uint64_t entry = atomic_load_explicit(slot, memory_order_relaxed);
+        if (!entry || (uint32_t)entry != inks) {
+            uint8_t rgb[4] = {[3] = 1};
+            uint32_t result;
+            convert_to_srgb(adapter, src, rgb, 1);
+            memcpy(&result, rgb, sizeof result);
+            entry = (uint64_t)result << 32 | inks;
+            atomic_store_explicit(slot, entry, memory_order_relaxed);
+        }
+        uint32_t result = (uint32_t)(entry >> 32);
+        memcpy(dst, &result, 3);
     }
 }
 
@@ -243,7 +272,12 @@ bool tx_page_to_srgb(struct tx_page **page, const char *path, struct tx_error *e
     adapter->page.image.premultiplied = false;
     adapter->convert = convert_to_srgb;
     adapter->transform = transform;
-    return true;
+    if (!transform || from->type != TX_U8 || from->model != TX_MODEL_CMYK || from->channels != 4)
+        return true;
+    adapter->convert = convert_remembering;
+    adapter->memo_bits = TX_CLAMP(ilogb((double)from->width * from->height), 1, MOST_MEMO_BITS);
+    adapter->memo = calloc((size_t)1 << adapter->memo_bits, sizeof *adapter->memo);
+    return adapter->memo || tx_fail_memory(err);
 }
 
 void tx_flip_lab(const struct tx_image *image, uint8_t *texels, size_t count)

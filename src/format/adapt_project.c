@@ -1,6 +1,7 @@
 /* The maximum or mean of pages. Each band of it opens the pages in turn, so that neither memory nor
  * the number of open decoders grows with the stack. */
 #include "format/adapt.h"
+#include "kernels/fetch.h"
 
 #include <stdlib.h>
 
@@ -19,6 +20,14 @@ struct totals {
     double *values;
     uint32_t *counts;
 };
+
+/* The same of the pages whose samples are all valid u8 or u16, which adds up far faster. */
+struct small_totals {
+    int32_t *values;
+    uint32_t pages;
+};
+
+enum { MOST_SMALL_PAGES = INT32_MAX / UINT16_MAX };
 
 static bool open_source(const struct projection *projection, int number, struct tx_page **page,
                         struct tx_error *err)
@@ -70,18 +79,33 @@ static void add_with_gaps(struct totals totals, const struct tx_image *image, co
     }
 }
 
-static void add_texels(struct totals totals, const struct tx_image *image, const uint8_t *samples,
-                       size_t texels, bool mean)
+TX_KERNEL void add_small(int32_t *restrict totals, const uint8_t *restrict samples, int size,
+                         size_t count, bool mean)
+{
+    for (size_t i = 0; i < count; i++) {
+        int32_t value = (int32_t)tx_get_bits(samples, size, i);
+        totals[i] = mean ? totals[i] + value : TX_MAX(totals[i], value);
+    }
+}
+
+static void add_texels(struct totals totals, struct small_totals *small,
+                       const struct tx_image *image, const uint8_t *samples, size_t texels,
+                       bool mean)
 {
     size_t count = texels * image->channels;
-    if (image->mask || image->has_nodata)
+    if (image->mask || image->has_nodata) {
         add_with_gaps(totals, image, samples, texels, mean);
-    else if (image->type == TX_U8)
-        add_plain(totals, samples, TX_U8, count, mean);
-    else if (image->type == TX_U16)
-        add_plain(totals, samples, TX_U16, count, mean);
-    else
+    } else if (image->type <= TX_U16 && small->pages < MOST_SMALL_PAGES) {
+        small->pages++;
+        if (image->type == TX_U8)
+            add_small(small->values, samples, 1, count, mean);
+        else
+            add_small(small->values, samples, 2, count, mean);
+    } else if (image->type == TX_F32) {
+        add_plain(totals, samples, TX_F32, count, mean);
+    } else {
         add_plain(totals, samples, image->type, count, mean);
+    }
 }
 
 /* Reads whole rows that include the band's, and gives the first of those. */
@@ -104,7 +128,8 @@ static bool read_band(struct tx_page *page, struct tx_rect band, struct tx_buffe
 }
 
 static bool add_page(const struct projection *projection, int number, struct tx_rect band,
-                     struct totals totals, struct tx_buffer *rows, struct tx_error *err)
+                     struct totals totals, struct small_totals *small, struct tx_buffer *rows,
+                     struct tx_error *err)
 {
     struct tx_page *page;
     if (!open_source(projection, number, &page, err))
@@ -117,7 +142,7 @@ static bool add_page(const struct projection *projection, int number, struct tx_
                       projection->first, projection->first + number * projection->stride);
     ok = ok && read_band(page, band, rows, &samples, err);
     if (ok)
-        add_texels(totals, &page->image, samples, (size_t)band.width * band.height,
+        add_texels(totals, small, &page->image, samples, (size_t)band.width * band.height,
                    projection->mean);
     page->close(page);
     return ok;
@@ -145,18 +170,24 @@ static bool project_band(const struct projection *projection, struct tx_rect ban
     size_t row = (size_t)band.width * tx_image_bands(&projection->page.image);
     size_t count = row * band.height;
     struct totals totals = {calloc(count, sizeof(double)), calloc(count, sizeof(uint32_t))};
+    struct small_totals small = {calloc(count, sizeof(int32_t)), 0};
     struct tx_buffer rows = {0};
-    bool ok = (totals.values && totals.counts) || tx_fail_memory(err);
+    bool ok = (totals.values && totals.counts && small.values) || tx_fail_memory(err);
     for (size_t i = 0; ok && i < count; i++)
         totals.values[i] = projection->mean ? 0 : -INFINITY;
     for (int number = 0; ok && number < projection->count; number++)
-        ok = add_page(projection, number, band, totals, &rows, err);
+        ok = add_page(projection, number, band, totals, &small, &rows, err);
+    for (size_t i = 0; ok && small.pages && i < count; i++) {
+        add_sample(totals, i, small.values[i], true, projection->mean);
+        totals.counts[i] += small.pages - 1;
+    }
     for (int y = 0; ok && y < band.height; y++)
         store_row(projection, (struct totals){totals.values + y * row, totals.counts + y * row},
                   dst + y * pitch);
     tx_buffer_free(&rows);
     free(totals.values);
     free(totals.counts);
+    free(small.values);
     return ok;
 }
 
@@ -186,7 +217,7 @@ static bool choose_bands(struct tx_page *page, const struct tx_page *model, size
 {
     const struct tx_image *image = &model->image;
     size_t samples = (size_t)image->width * image->channels;
-    size_t row_cost = samples * (sizeof(double) + sizeof(uint32_t)) + tx_image_row_size(image);
+    size_t row_cost = samples * (sizeof(double) + 2 * sizeof(uint32_t)) + tx_image_row_size(image);
     int step = model->access == TX_ACCESS_BLOCKS ? model->block_height : 1;
     if (row_cost * step > memory)
         return tx_fail(err, "projecting needs %zu MiB, more than --memory allows",
