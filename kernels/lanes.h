@@ -123,17 +123,23 @@ TX_KERNEL void tx_lanes_store(real *values, tx_lanes x)
     *(unaligned *)values = x;
 }
 
-TX_KERNEL tx_lanes tx_lanes_fma(real weight, tx_lanes x, tx_lanes sum)
+/* With a weight for each lane. */
+TX_KERNEL tx_lanes tx_lanes_fma_each(tx_lanes weights, tx_lanes x, tx_lanes sum)
 {
 #if defined TX_INTRINSIC && TX_PRECISE
-    return TX_INTRINSIC(fmadd_pd)(tx_lanes_splat(weight), x, sum);
+    return TX_INTRINSIC(fmadd_pd)(weights, x, sum);
 #elif defined TX_INTRINSIC
-    return TX_INTRINSIC(fmadd_ps)(tx_lanes_splat(weight), x, sum);
+    return TX_INTRINSIC(fmadd_ps)(weights, x, sum);
 #else
     for (int lane = 0; lane < TX_LANES; lane++)
-        sum[lane] = tx_fma(weight, x[lane], sum[lane]);
+        sum[lane] = tx_fma(weights[lane], x[lane], sum[lane]);
     return sum;
 #endif
+}
+
+TX_KERNEL tx_lanes tx_lanes_fma(real weight, tx_lanes x, tx_lanes sum)
+{
+    return tx_lanes_fma_each(tx_lanes_splat(weight), x, sum);
 }
 
 TX_KERNEL tx_quad tx_quad_zero(void)

@@ -56,20 +56,18 @@ TX_DEVICE void tx_lookup_texel(const struct tx_task *task, int x, int y)
     tx_put_table_texel(task, (int)index, tx_task_texel(task, x, y));
 }
 
-/* The index of the texel under a coordinate. hw-point rounds that to 256ths first, and a point that
- * a matrix puts on an edge must not fall short of it by rounding. */
-TX_KERNEL double tx_nearest_texel(const struct tx_warp *warp, double x)
+/* What is added to a coordinate before its floor is taken. hw-point rounds to 256ths, and a point
+ * that a matrix puts on an edge must not fall short of it by rounding. */
+TX_KERNEL double tx_nearest_nudge(const struct tx_warp *warp)
 {
-    return floor(x + (warp->filter == TX_HW_POINT ? 0x1p-9
-                      : warp->mapping == TX_MAP   ? 0
-                                                  : 0x1p-28));
+    return warp->filter == TX_HW_POINT ? 0x1p-9 : warp->mapping == TX_MAP ? 0 : 0x1p-28;
 }
 
 /* Where in the window, along axis `a`, the texel under a finite coordinate lies. */
 TX_KERNEL int tx_nearest_index(const struct tx_task *task, int a, double x)
 {
     x = tx_address_reduce(task->stage.axis[a].address, x, task->stage.axis[a].size);
-    return tx_window_address(task, a, (int)tx_nearest_texel(&task->stage.warp, x));
+    return tx_window_address(task, a, (int)floor(x + tx_nearest_nudge(&task->stage.warp)));
 }
 
 TX_DEVICE void tx_warp_nearest_texel(const struct tx_task *task, int x, int y)

@@ -37,13 +37,20 @@ TX_KERNEL real tx_unseen_limit(const struct tx_store *store)
     return (real)(store->scaled ? 0.5 * store->opacity.divisor / store->opacity.multiplier : 0.5);
 }
 
+/* The working alphas, both ends included, under which colour becomes 0. */
+TX_KERNEL void tx_unseen_range(const struct tx_store *store, real *low, real *high)
+{
+    *high = store->clear_unseen ? tx_unseen_limit(store) : 0;
+    *low = store->clear_unseen && store->low == 0 ? -(real)INFINITY : -*high;
+}
+
 TX_KERNEL void tx_divide_alpha(const struct tx_store *store, real *values, int count, int bands,
                                int alpha)
 {
     bool divide = store->alpha_unit != 0;
     real unit = divide ? (real)store->alpha_unit : 1;
-    real unseen_high = store->clear_unseen ? tx_unseen_limit(store) : 0;
-    real unseen_low = store->clear_unseen && store->low == 0 ? -(real)INFINITY : -unseen_high;
+    real unseen_low, unseen_high;
+    tx_unseen_range(store, &unseen_low, &unseen_high);
     for (int x = 0; x < count; x++, values += bands) {
         real opacity = values[alpha];
         bool unseen = (opacity >= unseen_low) & (opacity <= unseen_high);

@@ -11,6 +11,9 @@
 /* Blocks are at least this large, so that handling one costs little beside decoding it. */
 enum { BLOCK_SIZE = 128 << 10, BLOCK_SIDE = 256, SPILLED_BLOCK_ROWS = 64 };
 
+/* Blocks that cost only a copy and stay long are this large, so that they get huge pages. */
+enum { LASTING_BLOCK_SIZE = 2 << 20, LEAST_LASTING_BLOCKS = 64 };
+
 enum block_state { EMPTY, LOADING, READY };
 
 struct block {
@@ -247,6 +250,8 @@ static void choose_blocks(struct tx_source *source)
     int64_t row_size = (int64_t)(source->block_width * source->texel_size),
             budget = *source->needs.budget;
     int64_t rows = TX_MAX(1, TX_MIN(BLOCK_SIZE, budget / 4) / row_size);
+    if (page->access == TX_ACCESS_DIRECT && budget / LASTING_BLOCK_SIZE >= LEAST_LASTING_BLOCKS)
+        rows = tx_divide_up(LASTING_BLOCK_SIZE, row_size);
     if ((int64_t)tx_image_row_size(&page->image) * page->image.height > budget &&
         source->needs.narrow_reads)
         rows = TX_CLAMP(budget / 8 / row_size, rows, TX_MAX(rows, SPILLED_BLOCK_ROWS));

@@ -18,19 +18,31 @@ TX_KERNEL void smooth_row(const real *centre, ptrdiff_t step, const real *restri
                        tx_smooth(centre + s, step, weights, radius, tx_lanes_at(input + s)));
 }
 
+TX_KERNEL bool any_marked(const real *gx, const real *gy, int samples)
+{
+    int any = 0;
+    TX_NO_UNROLL
+    for (int s = 0; s < samples; s++)
+        any |= tx_is_nan(gx[s] + gy[s]);
+    return any;
+}
+
 static void fit_marked_planes(const struct tx_task *task, const real *input, ptrdiff_t stride,
                               int samples, struct tx_column *columns, real *gx, real *gy)
 {
-    int any = 0;
-    for (int s = 0; s < samples; s++)
-        any |= tx_is_nan(gx[s] + gy[s]);
-    int rim = task->stage.gradient.radius * task->stage.load.bands;
-    for (int s = 0; any && columns && s < samples + 2 * rim; s++)
-        columns[s].total = -1;
-    for (int s = 0; any && s < samples; s++)
-        if (tx_is_nan(gx[s] + gy[s]))
-            tx_fit_plane(task, input + s, stride, columns ? columns + rim + s : NULL, gx + s,
-                         gy + s);
+    enum { GROUP = 4 * TX_LANES };
+    int rim = task->stage.gradient.radius * task->stage.load.bands, cleared = 0;
+    for (int first = 0; first < samples; first += GROUP) {
+        if (!any_marked(gx + first, gy + first, GROUP))
+            continue;
+        int end = TX_MIN(first + GROUP, samples);
+        for (cleared = TX_MAX(cleared, first); columns && cleared < end + 2 * rim; cleared++)
+            columns[cleared].total = -1;
+        for (int s = first; s < end; s++)
+            if (tx_is_nan(gx[s] + gy[s]))
+                tx_fit_plane(task, input + s, stride, columns ? columns + rim + s : NULL, gx + s,
+                             gy + s);
+    }
 }
 
 static void store_gradients(const struct tx_task *task, const real *gx, const real *gy, int count,

@@ -1,6 +1,7 @@
 /* Loading tiles of working values and storing rows of them. */
 #pragma once
 
+#include "device/cpu/alpha.h"
 #include "device/cpu/pack.h"
 #include "device/cpu/runners.h"
 #include "kernels/lanes.h"
@@ -56,6 +57,10 @@ static void widen_run(const struct tx_task *task, int i, int j, int count, real 
 static bool prepare_row(const struct tx_load *load, real *restrict values, int count)
 {
     bool any = false;
+    if (!load->may_miss && !load->curved && alpha_suits_lanes(load->alpha, load->bands)) {
+        multiply_alpha(values, count, load->bands);
+        return false;
+    }
 #define PREPARE(bands) any = tx_prepare(load, values, count, bands)
     if (!tx_load_is_plain(load))
         TX_WITH_CONSTANT_BANDS(load->bands, PREPARE)
@@ -110,6 +115,14 @@ static void store_row(const struct tx_task *task, real *restrict values, const r
                       int count, int x, int y)
 {
     const struct tx_store *store = &task->stage.store;
+    struct tx_store rest;
+    if (!missing && store->alpha_unit != 0 && alpha_suits_lanes(store->alpha, store->bands)) {
+        divide_alpha(store, values, count);
+        rest = *store;
+        rest.alpha_unit = 0;
+        rest.clear_unseen = false;
+        store = &rest;
+    }
 #define FINISH(bands) tx_finish(store, values, missing, count, bands)
     TX_WITH_CONSTANT_BANDS(store->bands, FINISH)
 #undef FINISH

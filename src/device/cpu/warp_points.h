@@ -1,34 +1,42 @@
-/* What the vectorised warps share. They work out the taps of WARP_RUN outputs together, in the
- * order of operations of tx_warp_texel, and leave to it the outputs that reach outside the image.
- */
+/* The points at which a run of a warp's outputs sample, found together so that it vectorises. */
 #pragma once
 
-#include "device/cpu/tiles.h"
-#include "kernels/warp.h"
+#include "kernels/footprint.h"
 
 enum { WARP_RUN = 64 };
 
-static void find_points(const struct tx_task *task, int x, int y, int count,
-                        double (*restrict points)[WARP_RUN])
+TX_KERNEL void find_points_by(const struct tx_task *task, enum tx_mapping mapping, int x, int y,
+                              int count, double (*restrict points)[WARP_RUN])
 {
-    double point[2];
-    enum tx_mapping mapping = task->stage.warp.mapping;
-    for (int k = 0; mapping == TX_AFFINE && k < WARP_RUN; k++) {
-        tx_warp_point(task, TX_AFFINE, x + k, y, point);
-        points[0][k] = point[0];
-        points[1][k] = point[1];
-    }
-    for (int k = 0; mapping != TX_AFFINE && k < WARP_RUN; k++) {
-        tx_warp_point(task, mapping, x + TX_MIN(k, count - 1), y, point);
+    for (int k = 0; k < count; k++) {
+        double point[2];
+        tx_warp_point(task, mapping, x + k, y, point);
         points[0][k] = point[0];
         points[1][k] = point[1];
     }
 }
 
-/* Not inlined, so that the large general code exists once. */
-__attribute__((noinline)) static void warp_one(const struct tx_task *task,
-                                               const struct tx_tile *tile, int x, int y,
-                                               real *values, real *missing)
+/* Fills the whole run, also past `count`. */
+static void find_points(const struct tx_task *task, int x, int y, int count,
+                        double (*restrict points)[WARP_RUN])
 {
-    tx_warp_texel(task, tile, x, y, values, missing);
+    if (task->stage.warp.mapping == TX_AFFINE) {
+        find_points_by(task, TX_AFFINE, x, y, WARP_RUN, points);
+    } else if (task->stage.warp.mapping == TX_PERSPECTIVE) {
+        find_points_by(task, TX_PERSPECTIVE, x, y, WARP_RUN, points);
+    } else {
+        find_points_by(task, TX_MAP, x, y, count, points);
+        for (int k = count; k < WARP_RUN; k++) {
+            points[0][k] = points[0][count - 1];
+            points[1][k] = points[1][count - 1];
+        }
+    }
+}
+
+TX_KERNEL bool all_finite(double (*points)[WARP_RUN])
+{
+    int64_t lost = 0;
+    for (int k = 0; k < WARP_RUN; k++)
+        lost |= fabs(points[0][k]) + fabs(points[1][k]) < INFINITY ? 0 : -1;
+    return !lost;
 }

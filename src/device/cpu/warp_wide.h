@@ -2,7 +2,7 @@
  * tap's weight is worked out for all of them at once. */
 #pragma once
 
-#include "device/cpu/warp_points.h"
+#include "device/cpu/warp_one.h"
 
 struct wide_run {
     double points[2][WARP_RUN];
