@@ -7,48 +7,73 @@ enum { CELL = 32 };
 static const struct tx_map_bounds no_points = {
     {INFINITY, INFINITY}, {-INFINITY, -INFINITY}, {0, 0}};
 
-static bool point_at(const struct tx_map *map, int x, int y, double point[2])
+/* For each column of a rectangle and the one to its left, x then y: the extremes, and the largest
+ * steps to the right and down. Columns are kept apart so that a row's loop vectorises. */
+enum { COLUMNS = 2 * (CELL * CELL / 4 + 1) };
+struct columns {
+    double low[COLUMNS], high[COLUMNS], across[COLUMNS], down[COLUMNS], lost[COLUMNS];
+};
+
+/* NaN unless it is finite, so that comparisons pass it over. */
+TX_KERNEL double coordinate(const uint8_t *row, enum tx_type type, ptrdiff_t i)
 {
-    size_t i = 2 * ((size_t)y * map->width + x);
-    for (int a = 0; a < 2; a++)
-        point[a] = map->type == TX_F32 ? ((const float *)map->data)[i + a]
-                                       : ((const double *)map->data)[i + a];
-    return isfinite(point[0]) && isfinite(point[1]);
+    double value = tx_sample_get(row, type, i);
+    return value + value * 0;
 }
 
-/* Widens `steps` to the difference between two neighbours, if both are finite. */
-static void note_step(const struct tx_map *map, int x, int y, int dx, int dy, double steps[2])
+TX_KERNEL void note_steps(const uint8_t *row, const uint8_t *next, enum tx_type type, int count,
+                          double *restrict steps)
 {
-    double here[2], next[2];
-    if (x < 0 || y < 0 || x + dx >= map->width || y + dy >= map->height ||
-        !point_at(map, x, y, here) || !point_at(map, x + dx, y + dy, next))
-        return;
-    for (int a = 0; a < 2; a++)
-        steps[a] = TX_MAX(steps[a], fabs(next[a] - here[a]));
+    for (int i = 0; i < count; i++)
+        steps[i] = TX_MAX(fabs(coordinate(next, type, i) - coordinate(row, type, i)), steps[i]);
+}
+
+TX_KERNEL void scan_rows(const struct tx_map *map, enum tx_type type, struct tx_rect rect, int left,
+                         struct columns *restrict found)
+{
+    int right = rect.x + rect.width, count = 2 * (right - left);
+    size_t pitch = tx_map_pitch(map), size = 2 * (size_t)tx_type_size(type);
+    for (int y = TX_MAX(rect.y - 1, 0); y < rect.y + rect.height; y++) {
+        const uint8_t *row = map->data + y * pitch + left * size;
+        note_steps(row, row + size, type, count - 2 * (right == map->width), found->across);
+        if (y + 1 < map->height)
+            note_steps(row, row + pitch, type, count, found->down);
+        for (int i = 2 * (rect.x - left); y >= rect.y && i < count; i++) {
+            double value = coordinate(row, type, i);
+            found->low[i] = TX_MIN(value, found->low[i]);
+            found->high[i] = TX_MAX(value, found->high[i]);
+            found->lost[i] += value * 0;
+        }
+    }
 }
 
 static struct tx_map_bounds scan(const struct tx_map *map, struct tx_rect rect, bool *all_finite)
 {
-    struct tx_map_bounds bounds = no_points;
-    double across[2] = {0, 0}, down[2] = {0, 0};
-    for (int y = rect.y - 1; y < rect.y + rect.height; y++) {
-        for (int x = rect.x - 1; x < rect.x + rect.width; x++) {
-            note_step(map, x, y, 1, 0, across);
-            note_step(map, x, y, 0, 1, down);
-            if (x < rect.x || y < rect.y)
-                continue;
-            double point[2];
-            bool finite = point_at(map, x, y, point);
-            *all_finite &= finite;
-            for (int a = 0; finite && a < 2; a++) {
-                bounds.low[a] = TX_MIN(bounds.low[a], point[a]);
-                bounds.high[a] = TX_MAX(bounds.high[a], point[a]);
-            }
-        }
+    struct columns found;
+    int left = TX_MAX(rect.x - 1, 0), count = 2 * (rect.x + rect.width - left);
+    for (int i = 0; i < count; i++) {
+        found.low[i] = INFINITY;
+        found.high[i] = -INFINITY;
+        found.across[i] = found.down[i] = found.lost[i] = 0;
     }
-    for (int a = 0; a < 2; a++)
-        bounds.slope[a] = hypot(across[a], down[a]);
-    return bounds;
+    if (map->type == TX_F32)
+        scan_rows(map, TX_F32, rect, left, &found);
+    else
+        scan_rows(map, TX_F64, rect, left, &found);
+
+    struct tx_map_bounds bounds = no_points;
+    for (int a = 0; a < 2; a++) {
+        double across = 0, down = 0;
+        for (int i = a; i < count; i += 2) {
+            bounds.low[a] = TX_MIN(bounds.low[a], found.low[i]);
+            bounds.high[a] = TX_MAX(bounds.high[a], found.high[i]);
+            across = TX_MAX(across, found.across[i]);
+            down = TX_MAX(down, found.down[i]);
+            *all_finite &= found.lost[i] == 0;
+        }
+        bounds.slope[a] = hypot(across, down);
+    }
+    return bounds.low[0] > bounds.high[0] || bounds.low[1] > bounds.high[1] ? no_points : bounds;
 }
 
 bool tx_map_index(struct tx_map *map, struct tx_error *err)
