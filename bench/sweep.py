@@ -131,15 +131,19 @@ class Contest:
         samples: Samples = np.load(array)
         return samples
 
+    def call(self, command: list[str]) -> subprocess.CompletedProcess[str]:
+        if self.case.route == "pipe":
+            pipe = 'set -o pipefail; cat "$1" | "${@:3}" | cat > "$2"'
+            ends = str(self.files.sources[0]), str(self.files.targets[0])
+            command = ["bash", "-c", pipe, "-", *ends, *command]
+        return subprocess.run(command, capture_output=True, check=True, text=True)
+
     def texel(self) -> Entrant:
         case, files = self.case, self.files
         command = [self.args.texel, *sweep_commands.texel(case, files), "-d", self.args.device]
-        if case.route == "pipe":
-            pipe = 'set -o pipefail; cat "$1" | "${@:3}" | cat > "$2"'
-            command = ["bash", "-c", pipe, "-", files.sources[0], files.targets[0], *command]
 
         def run() -> str:
-            done = subprocess.run(command, capture_output=True, check=True, text=True)
+            done = self.call(command)
             return done.stdout + done.stderr * (case.route == "memory")
 
         if isinstance(job := case.job, Measure):
@@ -175,13 +179,11 @@ class Contest:
 
     def peer(self, name: str) -> Entrant:
         if name in LIBRARIES:
-            if self.case.route == "process":
+            if self.case.route in ("process", "pipe"):
                 raise OtherJob
             return self.library(LIBRARIES[name](self.case, self.files.second))
         words = COMMANDS[name](self.case, str(self.files.sources[0]), str(self.files.targets[0]))
-        return Entrant(
-            lambda: subprocess.run([name, *words], capture_output=True, check=True), self.written
-        )
+        return Entrant(lambda: self.call([name, *words]), self.written)
 
     def time(self, name: str, entrant: Entrant, result: Result) -> object:
         shutil.rmtree(self.output, ignore_errors=True)

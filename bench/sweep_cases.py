@@ -107,8 +107,8 @@ class Case:
     source: Source
     job: Job
     output: str = "plain"  # "png", "npy", or a TIFF's encoding
-    # "process" starts one for each file, so only other commands are its peers. "memory" leaves out
-    # reading and writing.
+    # Only other commands are peers of "pipe", and of "process", which starts one for a tiny file.
+    # "memory" leaves out reading and writing.
     route: Literal["files", "pipe", "run", "process", "memory"] = "files"
 
     @property

@@ -96,8 +96,10 @@ def texel(case: Case, files: Files) -> list[str]:
 
 
 def vips(case: Case, source: str, target: str) -> list[str]:
-    if case.route != "process" or not isinstance(case.job, Resize):
+    if case.route not in ("process", "pipe") or not isinstance(case.job, Resize):
         raise OtherJob
+    if case.route == "pipe":
+        source, target = "stdin", case.suffix
     return ["resize", source, target, str(case.job.scale), "--kernel", case.job.filter]
 
 

@@ -117,8 +117,6 @@ class Libvips(Library):
         options: dict[str, Any] = {"access": "random" if jumps else "sequential"}
         if self.case.source.pages > 1:
             options["n"] = -1
-        if self.case.route == "pipe":
-            return self.lib.Image.new_from_buffer(source.read_bytes(), "", **options)
         return self.lib.Image.new_from_file(str(source), **options)
 
     def hold(self, source: Path) -> Picture:
