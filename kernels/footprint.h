@@ -194,14 +194,18 @@ TX_KERNEL struct tx_taps tx_taps_of(const struct tx_footprint *footprint, const 
     return taps;
 }
 
+/* The filter along u (axis 0) or v. */
+TX_KERNEL real tx_tap_factor(enum tx_filter_id filter, const struct tx_taps *taps, int a, real x)
+{
+    return filter == TX_AREA ? tx_box_overlap(x, taps->box[a]) : tx_filter_weight(filter, x);
+}
+
 TX_KERNEL real tx_tap_weight(enum tx_filter_id filter, const struct tx_taps *taps, int i, int j)
 {
     real dx = (real)i - taps->fraction[0], dy = (real)j - taps->fraction[1];
     real u = tx_fma(taps->uu, dx, taps->uv * dy);
     real v = tx_fma(taps->uv, dx, taps->vv * dy);
-    if (filter == TX_AREA)
-        return tx_box_overlap(u, taps->box[0]) * tx_box_overlap(v, taps->box[1]);
-    return tx_filter_weight(filter, u) * tx_filter_weight(filter, v);
+    return tx_tap_factor(filter, taps, 0, u) * tx_tap_factor(filter, taps, 1, v);
 }
 
 /* A footprint with no more columns than this is summed over its whole bounding box. */

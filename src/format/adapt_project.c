@@ -1,7 +1,7 @@
 /* The maximum or mean of pages. Each band of it opens the pages in turn, so that neither memory nor
  * the number of open decoders grows with the stack. */
 #include "format/adapt.h"
-#include "kernels/fetch.h"
+#include "format/adapt_totals.h"
 
 #include <stdlib.h>
 
@@ -79,15 +79,6 @@ static void add_with_gaps(struct totals totals, const struct tx_image *image, co
     }
 }
 
-TX_KERNEL void add_small(int32_t *restrict totals, const uint8_t *restrict samples, int size,
-                         size_t count, bool mean)
-{
-    for (size_t i = 0; i < count; i++) {
-        int32_t value = (int32_t)tx_get_bits(samples, size, i);
-        totals[i] = mean ? totals[i] + value : TX_MAX(totals[i], value);
-    }
-}
-
 static void add_texels(struct totals totals, struct small_totals *small,
                        const struct tx_image *image, const uint8_t *samples, size_t texels,
                        bool mean)
@@ -97,10 +88,7 @@ static void add_texels(struct totals totals, struct small_totals *small,
         add_with_gaps(totals, image, samples, texels, mean);
     } else if (image->type <= TX_U16 && small->pages < MOST_SMALL_PAGES) {
         small->pages++;
-        if (image->type == TX_U8)
-            add_small(small->values, samples, 1, count, mean);
-        else
-            add_small(small->values, samples, 2, count, mean);
+        TX_ISA_PICK(tx_total_ops)->add(small->values, samples, image->type, count, mean);
     } else if (image->type == TX_F32) {
         add_plain(totals, samples, TX_F32, count, mean);
     } else {

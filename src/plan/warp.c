@@ -45,6 +45,9 @@ static void describe_warp(struct tx_pass *pass, const struct tx_step *step, cons
     const double *m = widens && !warp->varying ? warp->matrix : (const double[9])TX_IDENTITY;
     warp->footprint =
         tx_footprint_of(step->filter, (const double[2][2]){{m[0], m[3]}, {m[1], m[4]}});
+    /* Shrinking evenly while turning gives an upright filter, to within rounding. */
+    if (fabs(warp->footprint.uv) < 1e-13 * fmin(warp->footprint.uu, warp->footprint.vv))
+        warp->footprint.uv = 0;
     pass->stage.vote_slots =
         tx_vote_slots(TX_MAX_WARP_VOTES, tx_load_texel_size(&pass->stage.load));
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/cpu/warp_unit.h"
+#include "device/cpu/warp_upright.h"
 #include "device/cpu/warp_wide.h"
 
 /* Loads the whole window, and the border in a row after it. */
@@ -33,7 +34,12 @@ static bool run_warp(const struct tx_task *task, struct tx_workspace *space, str
 {
     struct tx_rect rect = task->rect;
     ptrdiff_t stride = padded_stride((ptrdiff_t)WARP_RUN * task->stage.load.bands);
-    bool unit = !task->stage.warp.varying && task->stage.warp.footprint.unit;
+    const struct tx_warp *warp = &task->stage.warp;
+    void (*run)(const struct tx_task *, const struct tx_tile *, int, int, int, real *, real *) =
+        warp->varying                     ? warp_wide_run
+        : warp->footprint.unit            ? warp_unit_run
+        : suits_upright(&warp->footprint) ? warp_upright_run
+                                          : warp_wide_run;
     struct tx_tile tile;
     real *results;
     if (!load_warp_tile(task, space, &tile, err) ||
@@ -42,8 +48,7 @@ static bool run_warp(const struct tx_task *task, struct tx_workspace *space, str
     for (int x = rect.x; x < rect.x + rect.width; x += WARP_RUN) {
         int count = TX_MIN(WARP_RUN, rect.x + rect.width - x);
         for (int y = rect.y; y < rect.y + rect.height; y++) {
-            (unit ? warp_unit_run : warp_wide_run)(task, &tile, x, y, count, results,
-                                                   results + stride);
+            run(task, &tile, x, y, count, results, results + stride);
             store_row(task, results, tile.missing ? results + stride : NULL, count, x, y);
         }
     }

@@ -13,3 +13,13 @@ __attribute__((noinline)) static void warp_one(const struct tx_task *task,
 {
     tx_warp_texel(task, tile, x, y, values, missing);
 }
+
+/* An output with taps outside the image. Most such are simply the border. */
+static void warp_at_edge(const struct tx_task *task, const struct tx_tile *tile, double point[2],
+                         const double reach[2], int x, int y, real *values, real *missing)
+{
+    if (tx_point_is_finite(point) && !tx_warp_settle(&task->stage, reach, point))
+        tx_warp_outside(task, tile, true, values, missing);
+    else
+        warp_one(task, tile, x, y, values, missing);
+}

@@ -62,17 +62,6 @@ static void fill_with_border(const struct tx_tile *tile, int bands, int count, r
     }
 }
 
-/* An output with taps outside the image. Most such are simply the border. */
-static void warp_at_edge(const struct tx_task *task, const struct tx_tile *tile, double point[2],
-                         int x, int y, real *values, real *missing)
-{
-    if (tx_point_is_finite(point) &&
-        !tx_warp_settle(&task->stage, task->stage.warp.footprint.reach, point))
-        tx_warp_outside(task, tile, true, values, missing);
-    else
-        warp_one(task, tile, x, y, values, missing);
-}
-
 #if !TX_PRECISE
 /* Four taps of one row, for each of TX_LANES outputs, as a vector for each tap. */
 TX_KERNEL void load_turned(const real *const starts[TX_LANES], ptrdiff_t offset, tx_lanes taps[4])
@@ -155,6 +144,21 @@ static int stretch_end(const struct unit_run *run, int k, int count)
     return end;
 }
 
+static void find_unit_run(const struct tx_task *task, struct unit_run *run)
+{
+#define FIND(filter) find_unit_taps(filter, task, run)
+    TX_WITH_CONSTANT_FILTER(task->stage.warp.filter, FIND)
+#undef FIND
+}
+
+static void apply_to_planes(const struct tx_stage *stage, const struct tx_tile *tile,
+                            const struct unit_run *run, int k, int end, real *values, real *missing)
+{
+    if (tile->missing)
+        apply_unit_taps(stage, run, k, end, tile->missing, tile->stride, missing);
+    apply_unit_taps(stage, run, k, end, tile->values, tile->stride, values);
+}
+
 static void warp_unit_run(const struct tx_task *task, const struct tx_tile *tile, int x, int y,
                           int count, real *values, real *missing)
 {
@@ -165,17 +169,14 @@ static void warp_unit_run(const struct tx_task *task, const struct tx_tile *tile
         fill_with_border(tile, bands, count, values, missing);
         return;
     }
-#define FIND(filter) find_unit_taps(filter, task, &run)
-    TX_WITH_CONSTANT_FILTER(task->stage.warp.filter, FIND)
-#undef FIND
+    find_unit_run(task, &run);
     for (int k = 0, end; k < count; k = end) {
         end = stretch_end(&run, k, count);
-        if (run.inside[k] && tile->missing)
-            apply_unit_taps(&task->stage, &run, k, end, tile->missing, tile->stride, missing);
         if (run.inside[k])
-            apply_unit_taps(&task->stage, &run, k, end, tile->values, tile->stride, values);
+            apply_to_planes(&task->stage, tile, &run, k, end, values, missing);
         for (int i = k; !run.inside[k] && i < end; i++)
-            warp_at_edge(task, tile, (double[]){run.points[0][i], run.points[1][i]}, x + i, y,
-                         values + i * bands, missing + i * bands);
+            warp_at_edge(task, tile, (double[]){run.points[0][i], run.points[1][i]},
+                         task->stage.warp.footprint.reach, x + i, y, values + i * bands,
+                         missing + i * bands);
     }
 }

@@ -2,11 +2,12 @@
  * tap's weight is worked out for all of them at once. */
 #pragma once
 
-#include "device/cpu/warp_one.h"
+#include "device/cpu/warp_unit.h"
 
 struct wide_run {
-    double points[2][WARP_RUN];
-    double jacobians[4][WARP_RUN];
+    struct unit_run plain; /* the points, and the taps of the outputs that are not widened */
+    double jacobians[4][WARP_RUN], reach[2][WARP_RUN];
+    int unit[WARP_RUN];
     int base[2][WARP_RUN], low[2][WARP_RUN], high[2][WARP_RUN];
     real fraction[2][WARP_RUN], box[2][WARP_RUN], uu[WARP_RUN], uv[WARP_RUN], vv[WARP_RUN];
     int batched[WARP_RUN]; /* it is widened, but has few taps, all inside the image */
@@ -15,16 +16,27 @@ struct wide_run {
 /* The weights of a batch, by row and column from each output's own first tap. */
 typedef real batch_weights[TX_NARROW_TAPS][TX_NARROW_TAPS][TX_TAP_BATCH];
 
+TX_KERNEL void note_jacobian(const struct tx_task *task, int x, int y, int k,
+                             struct wide_run *restrict run)
+{
+    double jacobian[2][2];
+    tx_warp_jacobian(task, x, y, (double[]){run->plain.points[0][k], run->plain.points[1][k]},
+                     jacobian);
+    TX_UNROLL
+    for (int i = 0; i < 4; i++)
+        run->jacobians[i][k] = jacobian[i / 2][i % 2];
+}
+
+/* The test of the mapping lets the first loop vectorise. */
 static void find_jacobians(const struct tx_task *task, int x, int y, int count,
                            struct wide_run *restrict run)
 {
-    for (int k = 0; k < WARP_RUN; k++) {
-        double jacobian[2][2];
-        tx_warp_jacobian(task, x + TX_MIN(k, count - 1), y,
-                         (double[]){run->points[0][k], run->points[1][k]}, jacobian);
-        for (int i = 0; i < 4; i++)
-            run->jacobians[i][k] = jacobian[i / 2][i % 2];
-    }
+    if (task->stage.warp.mapping != TX_MAP)
+        for (int k = 0; k < WARP_RUN; k++)
+            note_jacobian(task, x + k, y, k, run);
+    else
+        for (int k = 0; k < WARP_RUN; k++)
+            note_jacobian(task, x + TX_MIN(k, count - 1), y, k, run);
 }
 
 TX_KERNEL void note_taps(struct wide_run *restrict run, int k, const struct tx_footprint *footprint,
@@ -34,8 +46,8 @@ TX_KERNEL void note_taps(struct wide_run *restrict run, int k, const struct tx_f
     int batched = !footprint->unit;
     TX_UNROLL
     for (int a = 0; a < 2; a++) {
-        bool inside = (run->points[a][k] >= 0) & (run->points[a][k] < size[a]);
-        point[a] = inside ? run->points[a][k] : 0;
+        bool inside = (run->plain.points[a][k] >= 0) & (run->plain.points[a][k] < size[a]);
+        point[a] = inside ? run->plain.points[a][k] : 0;
         batched &= inside;
     }
     struct tx_taps taps = tx_tap_box(footprint, point);
@@ -48,11 +60,13 @@ TX_KERNEL void note_taps(struct wide_run *restrict run, int k, const struct tx_f
         run->high[a][k] = taps.high[a];
         run->fraction[a][k] = taps.fraction[a];
         run->box[a][k] = taps.box[a];
+        run->reach[a][k] = footprint->reach[a];
     }
     run->uu[k] = taps.uu;
     run->uv[k] = taps.uv;
     run->vv[k] = taps.vv;
     run->batched[k] = batched;
+    run->unit[k] = footprint->unit;
 }
 
 TX_KERNEL void find_varying_taps(enum tx_filter_id filter, const int size[2],
@@ -71,7 +85,7 @@ static void find_wide_taps(const struct tx_task *task, int x, int y, int count,
 {
     const struct tx_warp *warp = &task->stage.warp;
     const int size[2] = {task->stage.axis[0].size, task->stage.axis[1].size};
-    find_points(task, x, y, count, run->points);
+    find_points(task, x, y, count, run->plain.points);
     if (!warp->varying) {
         struct tx_footprint footprint = warp->footprint;
         for (int k = 0; k < WARP_RUN; k++)
@@ -91,6 +105,17 @@ static void find_wide_taps(const struct tx_task *task, int x, int y, int count,
         find_varying_taps(TX_LANCZOS3, size, run);
 }
 
+TX_KERNEL struct tx_taps taps_at(const struct wide_run *run, int k)
+{
+    return (struct tx_taps){.fraction = {run->fraction[0][k], run->fraction[1][k]},
+                            .low = {run->low[0][k], run->low[1][k]},
+
+                            .uu = run->uu[k],
+                            .uv = run->uv[k],
+                            .vv = run->vv[k],
+                            .box = {run->box[0][k], run->box[1][k]}};
+}
+
 TX_KERNEL void weigh_batch(enum tx_filter_id filter, const struct wide_run *restrict run, int first,
                            const int extent[2],
                            real (*restrict weights)[TX_NARROW_TAPS][TX_TAP_BATCH])
@@ -99,14 +124,9 @@ TX_KERNEL void weigh_batch(enum tx_filter_id filter, const struct wide_run *rest
         for (int i = 0; i < extent[0]; i++) {
             TX_NO_UNROLL
             for (int lane = 0; lane < TX_TAP_BATCH; lane++) {
-                int k = first + lane;
-                struct tx_taps taps = {.fraction = {run->fraction[0][k], run->fraction[1][k]},
-                                       .uu = run->uu[k],
-                                       .uv = run->uv[k],
-                                       .vv = run->vv[k],
-                                       .box = {run->box[0][k], run->box[1][k]}};
+                struct tx_taps taps = taps_at(run, first + lane);
                 weights[j][i][lane] =
-                    tx_tap_weight(filter, &taps, run->low[0][k] + i, run->low[1][k] + j);
+                    tx_tap_weight(filter, &taps, taps.low[0] + i, taps.low[1] + j);
             }
         }
     }
@@ -133,29 +153,45 @@ TX_KERNEL void sum_batched(const struct tx_task *task, struct tx_tile tile,
     }
 }
 
+static void warp_batch(const struct tx_task *task, const struct tx_tile *tile,
+                       const struct wide_run *run, int first, int end, int x, int y, real *values,
+                       real *missing)
+{
+    batch_weights weights;
+
+    int extent[2] = {0, 0}, bands = task->stage.load.bands;
+    for (int k = first; k < end; k++)
+        for (int a = 0; run->batched[k] && a < 2; a++)
+            extent[a] = TX_MAX(extent[a], run->high[a][k] - run->low[a][k] + 1);
+#define WEIGH(filter) weigh_batch(filter, run, first, extent, weights)
+    TX_WITH_CONSTANT_FILTER(task->stage.warp.filter, WEIGH)
+#undef WEIGH
+    for (int k = first; k < end; k++) {
+        if (run->batched[k] && tile->missing)
+            sum_batched(task, *tile, run, k, weights, values + k * bands, missing + k * bands);
+        else if (run->batched[k])
+            sum_batched(task, (struct tx_tile){tile->values, NULL, tile->stride, tile->border}, run,
+                        k, weights, values + k * bands, missing);
+        else if (run->unit[k] && run->plain.inside[k])
+            apply_to_planes(&task->stage, tile, &run->plain, k, k + 1, values, missing);
+        else
+            warp_at_edge(task, tile, (double[]){run->plain.points[0][k], run->plain.points[1][k]},
+                         (double[]){run->reach[0][k], run->reach[1][k]}, x + k, y,
+                         values + k * bands, missing + k * bands);
+    }
+}
+
 static void warp_wide_run(const struct tx_task *task, const struct tx_tile *tile, int x, int y,
                           int count, real *values, real *missing)
 {
     struct wide_run run;
-    batch_weights weights;
     find_wide_taps(task, x, y, count, &run);
-    for (int first = 0; first < count; first += TX_TAP_BATCH) {
-        int extent[2] = {0, 0}, end = TX_MIN(first + TX_TAP_BATCH, count),
-            bands = task->stage.load.bands;
-        for (int k = first; k < end; k++)
-            for (int a = 0; run.batched[k] && a < 2; a++)
-                extent[a] = TX_MAX(extent[a], run.high[a][k] - run.low[a][k] + 1);
-#define WEIGH(filter) weigh_batch(filter, &run, first, extent, weights)
-        TX_WITH_CONSTANT_FILTER(task->stage.warp.filter, WEIGH)
-#undef WEIGH
-        for (int k = first; k < end; k++) {
-            if (!run.batched[k])
-                warp_one(task, tile, x + k, y, values + k * bands, missing + k * bands);
-            else if (tile->missing)
-                sum_batched(task, *tile, &run, k, weights, values + k * bands, missing + k * bands);
-            else
-                sum_batched(task, (struct tx_tile){tile->values, NULL, tile->stride, tile->border},
-                            &run, k, weights, values + k * bands, missing);
-        }
-    }
+    int any_unit = 0;
+    for (int k = 0; k < WARP_RUN; k++)
+        any_unit |= run.unit[k];
+    if (any_unit)
+        find_unit_run(task, &run.plain);
+    for (int first = 0; first < count; first += TX_TAP_BATCH)
+        warp_batch(task, tile, &run, first, TX_MIN(first + TX_TAP_BATCH, count), x, y, values,
+                   missing);
 }
