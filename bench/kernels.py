@@ -2,6 +2,8 @@
 
 Needs PyTorch with CUDA, NPP (libnppig), and the program time_kernel from a build with
 -DTEXEL_TESTS=ON. Times are milliseconds; `floor` is a device copy that moves as many bytes.
+`noise` is the share of white noise's deviation that NPP leaves, which antialiasing would cut to a
+quarter in a shrink.
 """
 
 import argparse
@@ -28,11 +30,13 @@ class Job:
     @property
     def command(self) -> str:
         size = f"-s {self.result}x{self.result} -f {self.filter}"
-        return f"warp --rotate 30 {size}" if self.name == "rotate" else f"resize {size}"
+        if self.name == "rotate":
+            return f"warp --rotate 30 {size}"
+        return f"resize {size}" + (" --no-antialias" if self.name == "aliased" else "")
 
 
 JOBS = [
-    Job("shrink", "lanczos3", SIDE, SIDE // 4),
+    *(Job(name, "lanczos3", SIDE, SIDE // 4) for name in ("shrink", "aliased")),
     *(Job("enlarge", name, SIDE // 4, SIDE) for name in NPP_FILTERS),
     *(Job("rotate", name, SIDE, SIDE) for name in ("linear", "cubic")),
 ]
@@ -109,10 +113,11 @@ def measure(program: str, npp: ctypes.CDLL, job: Job, type_name: str, channels: 
     halves = torch.empty(2, (src.nbytes + dst.nbytes) // 2, device="cuda", dtype=torch.uint8)
     floor = milliseconds(lambda: halves[0].copy_(halves[1]))
     theirs = time_npp(npp, job, f"{npp_type}_C{channels}R", src, dst)
+    noise = float(dst[len(dst) // 2].float().std() / src[0].float().std())
     pytorch = time_pytorch(job, src)
     command = [program, str(job.source), str(channels), type_name, *job.command.split()]
     ours = float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-    figures = "".join(f"{value:9.3f}" for value in (ours, theirs, pytorch, floor))
+    figures = "".join(f"{value:9.3f}" for value in (ours, theirs, pytorch, floor, noise))
     return f"{job.name:8}{job.filter:9}{type_name:4}{channels:2}{figures}{theirs / ours:8.2f}x"
 
 
@@ -124,7 +129,8 @@ def main() -> None:
     args = parser.parse_args()
     npp = ctypes.CDLL(args.npp)
     print(torch.cuda.get_device_name())
-    print(f"{'':23}{'texel':>9}{'NPP':>9}{'PyTorch':>9}{'floor':>9}{'vs NPP':>9}")
+    headings = ("texel", "NPP", "PyTorch", "floor", "noise", "vs NPP")
+    print(" " * 23 + "".join(f"{heading:>9}" for heading in headings))
     for image in args.images:
         type_name, channels = image.split("x")
         for job in JOBS:

@@ -46,6 +46,9 @@ static const char *const other_commands[] = {
     "resize -s 120% -f lanczos3 -a skip",
     "warp --rotate 40 -f linear",
     "warp --rotate 200 -a clamp",
+    "warp --affine 2.4,-0.6,90,0.7,1.3,-20 -s 300x70 -f linear --border 9",
+    "warp --affine 2.4,0.6,70,-0.3,1.1,15 -s 300x70",
+    "warp --affine 2.1,0.2,0,-0.1,1,0 -s 200x50 -f lanczos3 -a wrap,mirror",
     "warp --affine 1.2,0.3,-9,0,1.4,2 -f lanczos3 -a skip,border",
     "gradient",
     "gradient --kind x --operator scharr -a mirror101",
@@ -89,8 +92,7 @@ static double next_random(struct checker *checker)
     return (double)(checker->random >> 11) * 0x1p-53;
 }
 
-/* Noise over the type's range, with a flat patch and, where the image can have them, a few holes.
- */
+/* Noise over the type's range, with a flat patch and, if the image can have them, some holes. */
 static void generate(struct checker *checker, const struct kind *kind)
 {
     struct tx_image *image = &checker->image;
@@ -102,8 +104,8 @@ static void generate(struct checker *checker, const struct kind *kind)
     bool whole = !tx_type_is_float(kind->type);
     double low = whole ? tx_type_lowest(kind->type) : 0, span = tx_image_full_scale(image) - low;
     for (size_t i = 0; i < (size_t)WIDTH * HEIGHT; i++) {
-        bool flat =
-            i % WIDTH < 12 && i / WIDTH<12, hole = i % WIDTH> 50 && next_random(checker) < 0.2;
+        bool flat = i % WIDTH < 12 && i / WIDTH < 12;
+        bool hole = i % WIDTH > 50 && next_random(checker) < 0.2;
         for (int c = 0; c < image->channels; c++) {
             double value = flat ? 1 : hole ? whole ? 0 : NAN : low + span * next_random(checker);
             tx_sample_set(checker->samples.data, kind->type, i * image->channels + c,

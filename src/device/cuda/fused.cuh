@@ -1,6 +1,5 @@
-/* What the fused kernels share. Each does a whole stage in one launch for the commonest images,
- * with tiles in shared memory, and sums in the order of the general kernels, so the bits are the
- * same. */
+/* What the fused kernels share. Each does a whole stage in one launch for the commonest images, and
+ * sums in the order of the general kernels, so the bits are the same. */
 #pragma once
 
 #define TX_PRECISE 0
@@ -12,12 +11,14 @@ static bool is_plain(const tx_stage *stage)
 {
     const tx_load *load = &stage->load;
     const tx_store *store = &stage->store;
-    bool floats = load->type == TX_F32;
-    return !stage->precise && (floats || load->type <= TX_U16) && store->type == load->type &&
-           (floats || !load->may_miss) && !load->has_nodata && !load->mask && load->alpha < 0 &&
-           !load->curved && store->mask < 0 && store->alpha_unit == 0 && !store->clear_unseen &&
-           !store->scaled && !store->bilevel && !store->reserve_fill &&
-           (!floats || (isinf(store->high) && isnan(store->fill)));
+    bool fits = load->type == TX_F32
+                    ? load->may_miss && isinf(store->high) && isnan(store->fill)
+                    : load->type <= TX_U16 && !load->may_miss &&
+                          store->high == (load->type == TX_U8 ? UINT8_MAX : UINT16_MAX);
+    return fits && !stage->precise && store->type == load->type && !load->has_nodata &&
+           !load->mask && load->alpha < 0 && !load->curved && store->mask < 0 &&
+           store->alpha_unit == 0 && !store->clear_unseen && !store->scaled && !store->bilevel &&
+           !store->reserve_fill;
 }
 
 /* Runs `call(T)` with the C type of a plain stage's samples. */
@@ -26,51 +27,75 @@ static bool is_plain(const tx_stage *stage)
      : (stage)->load.type == TX_U16 ? call(uint16_t) \
                                     : call(float))
 
-static bool can_fetch_samples(const tx_task *task)
-{
-    return task->input.group == 4 && !task->input.linear && task->rect.height <= 65535;
-}
+template <typename T> constexpr bool IS_FLOAT = sizeof(T) == sizeof(float);
 
-/* Four samples, from element `x` of row `y` of the window. */
-template <typename T> TX_DEVICE float4 fetch_samples(const tx_task *task, int x, int y)
-{
-    uint4 bits = tex2D<uint4>(task->input.texture, (float)x + 0.5F, (float)y + 0.5F);
-    if (sizeof(T) == sizeof(float))
-        return {__uint_as_float(bits.x), __uint_as_float(bits.y), __uint_as_float(bits.z),
-                __uint_as_float(bits.w)};
-    return {(float)bits.x, (float)bits.y, (float)bits.z, (float)bits.w};
-}
+/* Integers are never converted. The bits of n are the subnormal float n / 2^149, which a GPU
+ * multiplies at full speed. The first weights that meet them are raised by GAIN, so that all sums
+ * are normal floats, SCALE times the true ones, and round as those do. Dividing by GAIN again
+ * rounds a sum to the bits of an integer, ties to even. */
+template <typename T> constexpr float GAIN = IS_FLOAT<T> ? 1 : 0x1p126F;
+template <typename T> constexpr float SCALE = IS_FLOAT<T> ? 1 : 0x1p-23F;
 
-TX_DEVICE float4 weigh(float weight, float4 x, float4 sum)
-{
-    return {fmaf(weight, x.x, sum.x), fmaf(weight, x.y, sum.y), fmaf(weight, x.z, sum.z),
-            fmaf(weight, x.w, sum.w)};
-}
+/* tx_quantise on four sums. A float with its sign set is a negative int, and saturates to 0. */
+template <typename T> struct alignas(4 * sizeof(T)) four_samples {
+    uint32_t words[sizeof(T)];
 
-/* tx_quantise. Adding 2^23 rounds ties to even and leaves the integer in the low bits. */
-template <typename T> TX_DEVICE T quantise(float value, float high)
-{
-    if (sizeof(T) == sizeof(float))
-        return (T)(tx_is_nan(value) ? TX_REAL_NAN : value);
-    return (T)__float_as_uint(fminf(fmaxf(value, 0), high) + 0x1p23F);
-}
+    __device__ explicit four_samples(float4 sums)
+    {
+        const float values[] = {sums.x, sums.y, sums.z, sums.w};
+        uint32_t bits[4];
+        TX_UNROLL
+        for (int i = 0; i < 4; i++)
+            bits[i] = __float_as_uint(
+                IS_FLOAT<T> && tx_is_nan(values[i]) ? TX_REAL_NAN : values[i] * (1 / GAIN<T>));
+        if constexpr (IS_FLOAT<T>) {
+            memcpy(words, bits, sizeof words);
+        } else if constexpr (sizeof(T) == 2) {
+            TX_UNROLL
+            for (int i = 0; i < 2; i++)
+                asm("cvt.pack.sat.u16.s32 %0, %2, %1;"
+                    : "=r"(words[i])
+                    : "r"(bits[2 * i]), "r"(bits[2 * i + 1]));
+        } else {
+            words[0] = 0;
+            TX_UNROLL
+            for (int i = 1; i >= 0; i--)
+                asm("cvt.pack.sat.u8.s32.b32 %0, %2, %1, %0;"
+                    : "+r"(words[0])
+                    : "r"(bits[2 * i]), "r"(bits[2 * i + 1]));
+        }
+    }
 
-/* Stores the first `count` of four samples, in one piece if it can. */
-template <typename T> TX_DEVICE void store_samples(T *dst, float4 values, int count, float high)
+    __device__ T operator[](int i) const
+    {
+        if constexpr (IS_FLOAT<T>)
+            return __uint_as_float(words[i]);
+        else
+            return (T)(words[i * sizeof(T) / 4] >> i * sizeof(T) % 4 * 8);
+    }
+};
+
+/* Stores the first `count` of four sums; in one piece if `whole`, which needs `dst` aligned. */
+template <typename T> TX_DEVICE void store_samples(T *dst, float4 sums, int count, bool whole)
 {
-    struct alignas(4 * sizeof(T)) four {
-        T samples[4];
-    } packed = {{quantise<T>(values.x, high), quantise<T>(values.y, high),
-                 quantise<T>(values.z, high), quantise<T>(values.w, high)}};
-    if (count >= 4 && (uintptr_t)dst % sizeof packed == 0) {
-        *(four *)dst = packed;
+    four_samples<T> samples(sums);
+    if (whole) {
+        *(four_samples<T> *)dst = samples;
         return;
     }
     TX_UNROLL
     for (int i = 0; i < 4; i++)
         if (i < count)
-            dst[i] = packed.samples[i];
+            dst[i] = samples[i];
 }
 
-/* The most shared memory that every GPU gives a block unasked. */
-enum { SHARED_SIZE = 48 << 10 };
+/* Whether each row of the result starts where four samples can be stored in one piece. */
+template <typename T> TX_KERNEL bool rows_are_aligned(const tx_task *task)
+{
+    return ((uintptr_t)task->dst | task->pitch) % sizeof(four_samples<T>) == 0;
+}
+
+TX_DEVICE bool are_finite(float4 x)
+{
+    return tx_is_finite(x.x + x.y + x.z + x.w);
+}

@@ -1,6 +1,22 @@
-/* Resizing in one launch. Rows are flat runs of samples, so the number of channels does not matter.
- */
+/* Resizing in one launch. Rows are flat runs of samples, whatever the number of channels. */
 #include "device/cuda/fused.cuh"
+
+/* The most shared memory that every GPU gives a block unasked. */
+enum { SHARED_SIZE = 48 << 10 };
+
+/* The four samples of an element of the window. */
+TX_DEVICE float4 fetch_samples(const tx_task *task, float x, float y)
+{
+    uint4 bits = tex2D<uint4>(task->input.texture, x, y);
+    return {__uint_as_float(bits.x), __uint_as_float(bits.y), __uint_as_float(bits.z),
+            __uint_as_float(bits.w)};
+}
+
+TX_DEVICE float4 weigh(float weight, float4 x, float4 sum)
+{
+    return {fmaf(weight, x.x, sum.x), fmaf(weight, x.y, sum.y), fmaf(weight, x.z, sum.z),
+            fmaf(weight, x.w, sum.w)};
+}
 
 struct axis_tables {
     const int *first, *phases;
@@ -21,8 +37,8 @@ TX_DEVICE axis_tables tables_of(const tx_task *task, int a)
             TX_TABLE(float, task, axis->weights), axis->taps};
 }
 
-/* Sample `s` of row `y` of the rectangle, for an output that met a missing sample. */
-__device__ __noinline__ static float resize_with_missing(const tx_task *task, int s, int y)
+/* Stores float sample `s` of row `y` of the rectangle, which may have met a missing sample. */
+__device__ __noinline__ static void resize_with_missing(const tx_task *task, int s, int y)
 {
     int bands = task->stage.load.bands, inner = task->stage.columns_first,
         position[2] = {s / bands, y};
@@ -44,74 +60,83 @@ __device__ __noinline__ static float resize_with_missing(const tx_task *task, in
         missing = fmaf(weight, line_missing, missing);
     }
     tx_join_missing(&value, &missing, 1);
-    return value;
-}
-
-template <typename T> TX_DEVICE float mend(const tx_task *task, float value, int s, int y)
-{
-    return sizeof(T) < sizeof(float) || tx_is_finite(value) ? value
-                                                            : resize_with_missing(task, s, y);
+    ((float *)(task->dst + (size_t)y * task->pitch))[s] = tx_is_nan(value) ? TX_REAL_NAN : value;
 }
 
 enum { SHRINK_ROWS = 4, SHRINK_SPAN = 4 * BLOCK_THREADS, MAX_SHRINK_TAPS = 512 };
 
+/* Fetches that a thread has under way at once. */
+enum { ROW_GROUP = 6 };
+
+/* Where a block keeps the sums down the column of sample `s`. The gaps spread a warp over the
+ * banks. */
+enum { COLUMN_PLACES = SHRINK_SPAN + SHRINK_SPAN / 4 };
+
+TX_DEVICE int column_place(uint32_t s)
+{
+    return s + s / 4;
+}
+
 /* A block makes SHRINK_ROWS rows of `width` texels. Each thread first runs down one element of the
  * input, adding it into all those rows; weights of zero stand in where a row does not reach it. */
 template <typename T>
-__global__ static void __launch_bounds__(BLOCK_THREADS)
+__global__ static void __launch_bounds__(BLOCK_THREADS, IS_FLOAT<T> ? 4 : 5)
     shrink(const __grid_constant__ tx_task task, int width)
 {
-    __shared__ float4 row_weights[MAX_SHRINK_TAPS];
-    __shared__ float4
-        columns[SHRINK_SPAN + SHRINK_SPAN / 8]; /* the rows of one sample lie together */
-    auto column = [&](int s) -> float4 & { return columns[s + s / 8]; };
+    __shared__ float4 row_weights[MAX_SHRINK_TAPS + ROW_GROUP];
+    __shared__ float4 columns[COLUMN_PLACES]; /* the rows of one sample lie together */
     axis_tables across = tables_of(&task, 0), down = tables_of(&task, 1);
     int bands = task.stage.load.bands, left = blockIdx.x * width, top = blockIdx.y * SHRINK_ROWS;
     int rows = min(SHRINK_ROWS, task.rect.height - top);
     width = min(width, task.rect.width - left);
 
     int first_row = down.first[top], row_count = down.first[top + rows - 1] + down.taps - first_row;
-    for (int i = threadIdx.x; i < row_count * SHRINK_ROWS; i += BLOCK_THREADS) {
-        int y = top + min(i % SHRINK_ROWS, rows - 1),
-            tap = i / SHRINK_ROWS + first_row - down.first[y];
-        ((float *)row_weights)[i] = tap >= 0 && tap < down.taps ? down.weights_of(y)[tap] : 0;
+    int origin = (across.first[left] - task.input.rect.x) * bands / 4;
+    int end = (across.first[left + width - 1] + across.taps - task.input.rect.x) * bands;
+    int own_row = top + min((int)threadIdx.x % SHRINK_ROWS, rows - 1);
+#pragma unroll 1
+    for (int i = threadIdx.x; i < (row_count + ROW_GROUP) * SHRINK_ROWS; i += BLOCK_THREADS) {
+        uint32_t tap = i / SHRINK_ROWS + first_row - down.first[own_row];
+        ((float *)row_weights)[i] = tap < down.taps ? down.weights_of(own_row)[tap] * GAIN<T> : 0;
     }
     __syncthreads();
 
-    int origin = (across.first[left] - task.input.rect.x) * bands / 4;
-    int end = (across.first[left + width - 1] + across.taps - task.input.rect.x) * bands;
     if (4 * (origin + (int)threadIdx.x) < end) {
+        float x = origin + threadIdx.x + 0.5F, y = first_row - task.input.rect.y + 0.5F;
         float4 sums[4] = {};
-#pragma unroll 4
-        for (int j = 0; j < row_count; j++) {
-            float4 samples = fetch_samples<T>(&task, origin + threadIdx.x,
-                                              first_row - task.input.rect.y + j),
-                   weights = row_weights[j];
-            sums[0] = weigh(samples.x, weights, sums[0]);
-            sums[1] = weigh(samples.y, weights, sums[1]);
-            sums[2] = weigh(samples.z, weights, sums[2]);
-            sums[3] = weigh(samples.w, weights, sums[3]);
+#pragma unroll 1
+        for (int j = 0; j < row_count; j += ROW_GROUP, y += ROW_GROUP) {
+            TX_UNROLL
+            for (int k = 0; k < ROW_GROUP; k++) {
+                float4 samples = fetch_samples(&task, x, y + k), weights = row_weights[j + k];
+                sums[0] = weigh(samples.x, weights, sums[0]);
+                sums[1] = weigh(samples.y, weights, sums[1]);
+                sums[2] = weigh(samples.z, weights, sums[2]);
+                sums[3] = weigh(samples.w, weights, sums[3]);
+            }
         }
         TX_UNROLL
         for (int i = 0; i < 4; i++)
-            column(4 * threadIdx.x + i) = sums[i];
+            columns[column_place(4 * threadIdx.x) + i] = sums[i];
     }
     __syncthreads();
 
     for (int s = left * bands + threadIdx.x; s < (left + width) * bands; s += BLOCK_THREADS) {
-        int x = s / bands,
-            at = (across.first[x] - task.input.rect.x) * bands + s % bands - 4 * origin;
+        int x = s / bands, at = (across.first[x] - task.input.rect.x - x) * bands + s - 4 * origin;
         const float *weights = across.weights_of(x);
-        float4 sum = {};
-#pragma unroll 4
-        for (int t = 0; t < across.taps; t++)
-            sum = weigh(__ldg(weights + t), column(at + t * bands), sum);
-        const float results[SHRINK_ROWS] = {sum.x, sum.y, sum.z, sum.w};
+        float4 sums = {};
+        asm("" : "+l"(weights)); /* or its address is worked out again for each tap */
+#pragma unroll 8
+        for (int t = 0; t < across.taps; t++, at += bands)
+            sums = weigh(__ldg(weights++), columns[column_place(at)], sums);
+        const four_samples<T> results(sums);
+        uint8_t *dst = task.dst + (size_t)top * task.pitch + s * sizeof(T);
         TX_UNROLL
         for (int r = 0; r < SHRINK_ROWS; r++)
             if (r < rows)
-                ((T *)(task.dst + (size_t)(top + r) * task.pitch))[s] = quantise<T>(
-                    mend<T>(&task, results[r], s, top + r), (float)task.stage.store.high);
+                *(T *)(dst + r * task.pitch) = results[r];
+        for (int r = 0; IS_FLOAT<T> && !are_finite(sums) && r < rows; r++)
+            resize_with_missing(&task, s, top + r);
     }
 }
 
@@ -142,15 +167,24 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
     int elements =
         ((across.first[(left + samples - 1) / bands] + TAPS - task.input.rect.x) * bands + 3) / 4 -
         origin;
-    for (int j = threadIdx.x / 32; j < row_count; j += BLOCK_THREADS / 32)
-        for (int i = threadIdx.x % 32; i < elements; i += 32)
-            ((float4 *)(input + j * stride))[i] =
-                fetch_samples<T>(&task, origin + i, first_row - task.input.rect.y + j);
+    bool any_missing = false;
+    for (int j = threadIdx.x / 32; j < row_count; j += BLOCK_THREADS / 32) {
+        for (int i = threadIdx.x % 32; i < elements; i += 32) {
+            float4 four =
+                fetch_samples(&task, origin + i + 0.5F, first_row - task.input.rect.y + j + 0.5F);
+            ((float4 *)(input + j * stride))[i] = four;
+            any_missing |= IS_FLOAT<T> && !are_finite(four);
+        }
+    }
     for (int i = threadIdx.x; i < rows * TAPS; i += BLOCK_THREADS)
         (&row_weights[0][0])[i] = down.weights_of(top + i / TAPS)[i % TAPS];
     if (threadIdx.x < rows)
         row_firsts[threadIdx.x] = down.first[top + threadIdx.x] - first_row;
-    __syncthreads();
+    if (__syncthreads_or(any_missing) && IS_FLOAT<T>) {
+        for (int y = top; threadIdx.x < samples && y < top + rows; y++)
+            resize_with_missing(&task, left + threadIdx.x, y);
+        return;
+    }
 
     int s = left + min((int)threadIdx.x, samples - 1), x = s / bands;
     const float *line =
@@ -158,7 +192,7 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
     float weights[TAPS];
     TX_UNROLL
     for (int t = 0; t < TAPS; t++)
-        weights[t] = across.weights_of(x)[t];
+        weights[t] = across.weights_of(x)[t] * GAIN<T>;
     for (int j = 0; j < row_count; j++, line += stride) {
         float sum = 0;
         TX_UNROLL
@@ -170,7 +204,7 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
 
     int element = threadIdx.x % (ENLARGE_SPAN / 4), count = samples - 4 * element,
         y = threadIdx.x / (ENLARGE_SPAN / 4) * group_rows;
-    float high = (float)task.stage.store.high;
+    bool whole = count >= 4 && rows_are_aligned<T>(&task);
     s = left + 4 * element;
     uint8_t *dst = task.dst + (size_t)(top + y) * task.pitch + s * sizeof(T);
     for (int end = count > 0 ? min(y + group_rows, rows) : 0; y < end;) {
@@ -184,12 +218,7 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
             TX_UNROLL
             for (int t = 0; t < TAPS; t++)
                 sum = weigh(row_weights[y][t], taps[t], sum);
-            if (sizeof(T) == sizeof(float) && !tx_is_finite(sum.x + sum.y + sum.z + sum.w))
-                sum = {mend<T>(&task, sum.x, s, top + y),
-                       count > 1 ? mend<T>(&task, sum.y, s + 1, top + y) : 0,
-                       count > 2 ? mend<T>(&task, sum.z, s + 2, top + y) : 0,
-                       count > 3 ? mend<T>(&task, sum.w, s + 3, top + y) : 0};
-            store_samples((T *)dst, sum, count, high);
+            store_samples((T *)dst, sum, count, whole);
         }
     }
 }
@@ -243,7 +272,8 @@ bool tx_launch_fused_resize(const tx_task *task, const tx_launch *launch)
     bool inside = taps.x >= window.x && taps.y >= window.y &&
                   taps.x + taps.width <= stage->axis[0].size &&
                   taps.y + taps.height <= stage->axis[1].size;
-    if (!is_plain(stage) || !inside || !can_fetch_samples(task))
+    if (!is_plain(stage) || !inside || task->input.group != 4 || task->input.linear ||
+        task->rect.height > MOST_BLOCKS_DOWN)
         return false;
 #define LAUNCH(T) \
     (stage->columns_first ? launch_shrink<T> : launch_enlarge<T>)(task, launch->stream)

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Float coordinates name every 256th of a texel only up to here. */
+/* Float coordinates name every 256th of a texel only up to here, and gathers reach as far. */
 enum { MAX_WINDOW_SIDE = 32768 };
 
 int tx_gpu_runtime_version(void)
@@ -15,7 +15,7 @@ int tx_gpu_runtime_version(void)
 
 double tx_gpu_start_seconds(void)
 {
-    return 0.6;
+    return 0.4;
 }
 
 bool tx_gpu_count(int *count, struct tx_error *err)
@@ -67,22 +67,25 @@ static void describe_texture(struct tx_gpu *gpu, const struct tx_texture_form *f
              group);
 }
 
-/* Rows go up as they are, four samples to an element whatever the channels; a double is a uint2. */
+/* Rows go up as they are, four samples to an element whatever the channels. A double is a uint2,
+ * and an element for gathers is any four bytes. */
 bool tx_gpu_bind(struct tx_gpu *gpu, int slot, const struct tx_task *task, struct tx_error *err)
 {
     struct tx_gpu_slot *held = &gpu->slots[slot];
     struct tx_rect rect = task->input.rect;
-    int word_size = TX_MIN(tx_type_size(task->stage.load.type), 4),
-        words = (int)tx_load_texel_size(&task->stage.load) / word_size;
-    int group = task->stage.load.type == TX_F64                    ? 2
-                : task->input.pitch % (4 * (size_t)word_size) == 0 ? 4
-                                                                   : 1;
+    bool gather = gpu->binding == TX_BIND_ARRAY && tx_can_fuse_warp(&task->stage);
+    int word_size = gather ? 4 : TX_MIN(tx_type_size(task->stage.load.type), 4);
+    int group = task->stage.load.type == TX_F64                               ? 2
+                : !gather && task->input.pitch % (4 * (size_t)word_size) == 0 ? 4
+                                                                              : 1;
     struct tx_texture_form form = {
         .binding = gpu->binding,
         .format = tx_element_format(word_size, group, cudaChannelFormatKindUnsigned),
         .sampling.addressMode = {cudaAddressModeClamp, cudaAddressModeClamp},
-        .width = (int)tx_divide_up((int64_t)rect.width * words, group),
+        .width = (int)tx_divide_up((int64_t)(rect.width * tx_load_texel_size(&task->stage.load)),
+                                   (int64_t)word_size * group),
         .height = rect.height,
+        .gather = gather,
     };
     if (form.width > gpu->max_texture[0] || form.height > gpu->max_texture[1])
         form.binding = TX_BIND_LINEAR; /* the window of a single output cannot be split */
@@ -140,8 +143,7 @@ static bool launch(struct tx_gpu *gpu, const struct tx_task *task, struct tx_rec
                             : task->stage.precise            ? tx_launch_double
                                                              : tx_launch_float;
     struct tx_launch sizing = {.stream = gpu->stream, .taps = taps};
-    if ((task->stage.kind == TX_STAGE_RESIZE && tx_launch_fused_resize(task, &sizing)) ||
-        (task->stage.kind == TX_STAGE_WARP && tx_launch_fused_warp(task, &sizing)))
+    if (task->stage.kind == TX_STAGE_RESIZE && tx_launch_fused_resize(task, &sizing))
         return tx_cuda_ok(cudaGetLastError(), "to start a kernel", err);
     return tx_cuda_ok(launcher(task, &sizing), "in a kernel", err) &&
            tx_cuda_reserve(&gpu->scratch, sizing.scratch_size, gpu->stream, err) &&
@@ -161,6 +163,8 @@ static bool run(struct tx_device *device, int slot, const struct tx_pass *pass,
         return false;
     task->input = held->bound;
     task->tables = held->tables.data;
+    if (held->texture.form.gather)
+        return tx_cuda_ok(tx_launch_fused_warp(task, gpu->stream), "to start a kernel", err);
     return launch(gpu, task, tx_tap_rect(&pass->stage, pass->tables, task->rect), err);
 }
 

@@ -4,6 +4,7 @@
 #include "device/cuda/launch.h"
 
 enum { BLOCK_WIDTH = 32, BLOCK_HEIGHT = 8, BLOCK_THREADS = BLOCK_WIDTH * BLOCK_HEIGHT };
+enum { MOST_BLOCKS_DOWN = 65535 };
 
 /* Blocks are numbered along one axis, as the second allows too few for tall images. */
 template <typename Body>

@@ -22,9 +22,12 @@ typedef cudaError_t tx_launcher(const struct tx_task *task, struct tx_launch *la
 
 tx_launcher tx_launch_float, tx_launch_double, tx_launch_bits;
 
-/* Each queues the task and is true, if it is of a kind that one kernel can do. */
+/* Queues the task and is true, if it is of a kind that one kernel can do. */
 bool tx_launch_fused_resize(const struct tx_task *task, const struct tx_launch *launch);
-bool tx_launch_fused_warp(const struct tx_task *task, const struct tx_launch *launch);
+
+/* A fused warp needs its window in a texture for gathers, which no other kernel can read. */
+bool tx_can_fuse_warp(const struct tx_stage *stage);
+cudaError_t tx_launch_fused_warp(const struct tx_task *task, cudaStream_t stream);
 
 /* Channels that the texture unit filters together: at most four, held as 1, 2 or 4. */
 struct tx_channel_group {

@@ -28,7 +28,7 @@ void tx_texture_free(struct tx_texture *texture)
 
 static bool is_alike(const struct tx_texture_form *a, const struct tx_texture_form *b)
 {
-    return !a->exact && !b->exact && a->binding == b->binding &&
+    return !a->exact && !b->exact && a->binding == b->binding && a->gather == b->gather &&
            memcmp(&a->format, &b->format, sizeof a->format) == 0;
 }
 
@@ -40,7 +40,8 @@ static bool allocate(struct tx_texture *texture, struct cudaResourceDesc *resour
     size_t width = form->width, height = form->height;
     if (form->binding == TX_BIND_ARRAY) {
         resource->resType = cudaResourceTypeArray;
-        bool made = tx_cuda_ok(cudaMallocArray(&texture->array, &form->format, width, height, 0),
+        bool made = tx_cuda_ok(cudaMallocArray(&texture->array, &form->format, width, height,
+                                               form->gather ? cudaArrayTextureGather : 0),
                                "to allocate an array", err);
         resource->res.array.array = texture->array;
         return made;

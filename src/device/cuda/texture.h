@@ -9,6 +9,7 @@ struct tx_texture_form {
     struct cudaChannelFormatDesc format;
     struct cudaTextureDesc sampling;
     int width, height; /* in elements */
+    bool gather;       /* an array from which one fetch can take 2x2 elements */
     bool exact;        /* the hardware will address at its edges, so it may not be larger */
 };
 
