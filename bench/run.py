@@ -25,7 +25,7 @@ from workloads import ENCODINGS, SUITES, WORKLOADS
 HERE = Path(__file__).resolve().parent
 MODULES = {"libvips": "pyvips", "opencv": "cv2", "pillow": "PIL"}
 CORES = len(os.sched_getaffinity(0))
-CHECKED_FILES = 4  # of a batch, spread from its first to its last
+
 
 
 @dataclass
@@ -67,8 +67,7 @@ class Contest:
         self.source, self.output = source, scratch / "output"
         self.sources = sorted(source.iterdir())
         self.targets = [self.output / (p.stem + self.workload.output_suffix) for p in self.sources]
-        last = len(self.sources) - 1
-        self.checked = sorted({last * n // (CHECKED_FILES - 1) for n in range(CHECKED_FILES)})
+        self.checked = range(len(self.sources))[-inputs.DIFFERENT_FILES :]
         self.zlib_bytes = 0
         with ThreadPoolExecutor() as pool:
             checked = (self.sources[n] for n in self.checked)

@@ -7,11 +7,9 @@ enum {
     TX_END_OF_BLOCK = 256,
     TX_FIRST_LENGTH = 257,
     TX_SYMBOL_COUNT = 286, /* literals, the end of a block, and lengths */
-    TX_DISTANCE_COUNT = 30,
     TX_LONGEST_CODE = 15,
     TX_SHORTEST_MATCH = 3,
     TX_LONGEST_MATCH = 258,
-    TX_FARTHEST_MATCH = 32768,
 
     /* A block's header gives its code lengths in a code of its own: 0 to 15, and these. */
     TX_REPEAT_LAST = 16,

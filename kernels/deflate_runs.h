@@ -10,7 +10,7 @@
 
 enum {
     TX_SEGMENT_SIZE = 1024,
-    TX_SHORTEST_RUN = 5,
+    TX_SHORTEST_ZERO_RUN = 8, /* zeros are cheap as literals; other runs pay as soon as they can */
 
     /* A token is a literal byte, or TX_RUN_TOKEN plus the length of a match one byte back. */
     TX_RUN_TOKEN = 256,
@@ -36,7 +36,7 @@ TX_KERNEL int tx_token_of(uint8_t byte, int offset, int length)
 {
     int within = offset % TX_LONGEST_MATCH;
     int piece = TX_MIN(length - offset + within, (int)TX_LONGEST_MATCH);
-    if (length < TX_SHORTEST_RUN || piece < TX_SHORTEST_MATCH)
+    if ((byte == 0 && length < TX_SHORTEST_ZERO_RUN) || piece < TX_SHORTEST_MATCH)
         return byte;
     return within ? TX_NO_TOKEN : TX_RUN_TOKEN + piece;
 }
@@ -122,5 +122,5 @@ TX_KERNEL void tx_probe_place(const uint16_t *tokens, uint32_t place, uint32_t e
 /* The probe sees about half of what matches save, and less after TIFF's weaker predictors. */
 TX_KERNEL bool tx_needs_matches(const struct tx_coding *coding, struct tx_probe_sums sums)
 {
-    return sums.saving * (tx_coding_is_png(coding) ? 11 : 17) > sums.cost;
+    return sums.saving * (tx_coding_is_png(coding) ? 11 : 24) > sums.cost;
 }

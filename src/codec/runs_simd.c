@@ -41,27 +41,62 @@ TX_KERNEL void widen_32(uint16_t *restrict tokens, const uint8_t *restrict bytes
 }
 #endif
 
-/* A bit for each byte of a segment that repeats, and a last word of zeros. */
-TX_KERNEL void find_repeats(const uint8_t *bytes, size_t size, bool first, uint64_t *repeats)
+/* Sets of a segment's bytes have a bit for each, and a word of zeros before and after. */
+struct byte_set {
+    uint64_t words[WORDS + 2];
+};
+
+/* Keeps the members whose `distance`th successor is one too. */
+TX_KERNEL void erode(struct byte_set *set, int distance)
 {
-    repeats[0] = first ? equal_bits(bytes + 1, bytes) << 1 : equal_bits(bytes, bytes - 1);
-    for (size_t i = 1; i <= WORDS; i++)
-        repeats[i] = 64 * i < size ? equal_bits(bytes + 64 * i, bytes + 64 * i - 1) : 0;
-    repeats[size / 64] &= ((uint64_t)1 << size % 64) - 1;
+    for (int i = 1; i <= WORDS; i++)
+        set->words[i] &= set->words[i] >> distance | set->words[i + 1] << (64 - distance);
 }
 
-/* Lists where each run that is long enough starts, and where its last TX_SHORTEST_RUN - 1 bytes
- * do. Gives the number of entries. */
-TX_KERNEL size_t list_runs(const uint64_t *repeats, uint16_t *edges)
+/* Adds each member's `distance`th successor. */
+TX_KERNEL void extend(struct byte_set *set, int distance)
+{
+    for (int i = WORDS; i >= 1; i--)
+        set->words[i] |= set->words[i] << distance | set->words[i - 1] >> (64 - distance);
+}
+
+/* The bytes of each run that is long enough, but for its last TX_SHORTEST_MATCH - 1. */
+TX_KERNEL void find_runs(const uint8_t *bytes, size_t size, bool first, struct byte_set *runs)
+{
+    static const uint8_t blank[64];
+    struct byte_set zeros;
+    runs->words[0] = runs->words[WORDS + 1] = zeros.words[0] = zeros.words[WORDS + 1] = 0;
+    for (size_t i = 1, at = 0; i <= WORDS; i++, at += 64) {
+        uint64_t repeats = 0, are_zero = 0;
+        if (at < size) {
+            repeats = first && at == 0 ? equal_bits(bytes + 1, bytes) << 1
+                                       : equal_bits(bytes + at, bytes + at - 1);
+            are_zero = equal_bits(bytes + at, blank);
+        }
+        if (size - at < 64)
+            repeats &= ((uint64_t)1 << (size - at)) - 1;
+        runs->words[i] = repeats & ~are_zero;
+        zeros.words[i] = repeats & are_zero;
+    }
+    _Static_assert(TX_SHORTEST_MATCH == 3 && TX_SHORTEST_ZERO_RUN == 8, "the distances below");
+    erode(runs, 1);
+    erode(runs, 1);
+    erode(&zeros, 1);
+    erode(&zeros, 2);
+    erode(&zeros, 4);
+    extend(&zeros, 1);
+    extend(&zeros, 2);
+    extend(&zeros, 2);
+    for (int i = 1; i <= WORDS; i++)
+        runs->words[i] |= zeros.words[i];
+}
+
+/* Lists where each stretch of a set starts and ends. Gives the number of entries. */
+TX_KERNEL size_t list_edges(const struct byte_set *set, uint16_t *edges)
 {
     size_t count = 0;
-    uint64_t carry = 0;
     for (size_t i = 0; i < WORDS; i++) {
-        uint64_t long_enough = repeats[i];
-        for (int k = 1; k < TX_SHORTEST_RUN; k++)
-            long_enough &= repeats[i] >> k | repeats[i + 1] << (64 - k);
-        uint64_t changes = long_enough ^ (long_enough << 1 | carry);
-        carry = long_enough >> 63;
+        uint64_t changes = set->words[i + 1] ^ (set->words[i + 1] << 1 | set->words[i] >> 63);
         uint16_t *next = edges + count;
         count += (size_t)__builtin_popcountll(changes);
         while (changes) /* several at a time, to spare the branch predictor */
@@ -86,16 +121,16 @@ static size_t tokenise(const uint8_t *chunk, size_t chunk_size, size_t segment, 
 {
     const uint8_t *bytes = chunk + segment * TX_SEGMENT_SIZE;
     size_t size = TX_MIN(chunk_size - segment * TX_SEGMENT_SIZE, TX_SEGMENT_SIZE);
-    uint64_t repeats[WORDS + 1];
-    uint16_t edges[2 * TX_SEGMENT_SIZE / TX_SHORTEST_RUN + 8];
-    find_repeats(bytes, size, segment == 0, repeats);
-    size_t edge_count = list_runs(repeats, edges);
+    struct byte_set runs;
+    uint16_t edges[2 * TX_SEGMENT_SIZE / TX_SHORTEST_MATCH + 8];
+    find_runs(bytes, size, segment == 0, &runs);
+    size_t edge_count = list_edges(&runs, edges);
 
     uint16_t *next = tokens;
     size_t done = 0;
     for (size_t i = 0; i < edge_count; i += 2) {
         size_t start = edges[i];
-        size_t end = edges[i + 1] + TX_SHORTEST_RUN - 1;
+        size_t end = edges[i + 1] + TX_SHORTEST_MATCH - 1;
         next = put_literals(next, bytes + done, start - done);
         for (done = start; __builtin_expect(end - done > TX_LONGEST_MATCH, 0);
              done += TX_LONGEST_MATCH)

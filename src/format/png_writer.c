@@ -7,9 +7,13 @@
 #include <stdlib.h>
 #include <zlib.h>
 
-/* A chunk's first row cannot be predicted from above, so chunks have many rows unless that would
- * make them very large. */
-enum { CHUNK_SIZE = 512 << 10, CHUNK_ROWS = 32, LARGEST_CHUNK = 4 << 20 };
+/* A chunk's first row cannot be predicted from above, which costs about a row more, while small
+ * chunks stay in cache and are shared out evenly. A chunk has the most rows that one of these
+ * allows. */
+enum { LARGEST_CHUNK = 4 << 20 };
+static const struct {
+    int size, rows;
+} chunk_limits[] = {{512 << 10, INT_MAX}, {1280 << 10, 128}, {LARGEST_CHUNK, 32}};
 
 struct png_encoder {
     struct tx_encoder encoder;
@@ -46,8 +50,7 @@ static int choose_depth(const struct tx_image *image)
     return depth;
 }
 
-/* In place. Scaled grey repeats its bits, so its low bits are the stored value, as an index's are.
- */
+/* In place. Scaled grey repeats its bits, so its low ones are the stored value, as in an index. */
 TX_KERNEL void pack_bits(uint8_t *samples, int width, int rows, int depth)
 {
     const int per_byte = 8 / depth;
@@ -93,7 +96,9 @@ static bool plan_page(struct tx_writer *writer, const struct tx_image *image, in
     int depth = choose_depth(image);
     bool filtered = depth >= 8 && image->model != TX_MODEL_PALETTE;
     int held = (int)tx_image_row_size(image);
-    int rows = TX_MAX(CHUNK_SIZE / held, TX_CLAMP(LARGEST_CHUNK / held, 1, CHUNK_ROWS));
+    int rows = 1;
+    for (size_t i = 0; i < TX_COUNT(chunk_limits); i++)
+        rows = TX_MAX(rows, TX_MIN(chunk_limits[i].size / held, chunk_limits[i].rows));
     if (effort == TX_EFFORT_BEST)
         rows = TX_MAX(rows, LARGEST_CHUNK / held);
     *self = (struct png_encoder){
