@@ -30,6 +30,7 @@ struct tx_gpu_chunk {
     tx_gpu_result result;
     uint32_t token_codes[TX_TOKEN_COUNT];
     uint32_t end_code;
+    uint32_t header[TX_BLOCK_HEADER_WORDS], header_bits; /* 0 bits if the chunk needs the library */
     uint32_t earliest[1 << TX_PROBE_HASH_BITS];
 };
 

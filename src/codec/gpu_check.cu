@@ -8,7 +8,7 @@ namespace
 {
 
 constexpr int TRIALS = 105, MOST_CHUNKS = 3;
-constexpr size_t LARGEST_TRIAL = 500000;
+constexpr size_t LARGEST_TRIAL = 4000000;
 
 struct checker {
     tx_gpu_coder *coder;
@@ -25,7 +25,7 @@ bool same(const tx_chunk &a, const tx_chunk &b)
 
 bool check_trial(checker &self, int number, tx_error *err)
 {
-    tx_trial trial = tx_trial_plan(number, LARGEST_TRIAL);
+    tx_trial trial = tx_trial_plan(number, number % 6 ? LARGEST_TRIAL / 8 : LARGEST_TRIAL);
     trial.coding.effort = number % 2 ? TX_EFFORT_FAST : TX_EFFORT_DEFAULT;
     tx_gpu_rows rows = {self.on_gpu, trial.row_size, trial.rows,
                         (int)tx_divide_up(trial.rows, 1 + number % MOST_CHUNKS)};

@@ -4,29 +4,29 @@
 
 extern "C" {
 #include "codec/frame.h"
+#include "device/cuda/memory.h"
 }
 
 struct tx_gpu_coder {
-    uint8_t *on_gpu, *pinned;
-    size_t on_gpu_size, pinned_size;
+    tx_cuda_buffer on_gpu, pinned;
     uint64_t count;
 };
 
 bool tx_gpu_coder_open(tx_gpu_coder **coder, tx_error *err)
 {
     *coder = (tx_gpu_coder *)calloc(1, sizeof **coder);
-    return *coder || tx_fail_memory(err);
+    if (!*coder)
+        return tx_fail_memory(err);
+    (*coder)->pinned.pinned = true;
+    return true;
 }
 
 void tx_gpu_coder_close(tx_gpu_coder *coder)
 {
     if (!coder)
         return;
-    /* These fail only after a failure that was reported. */
-    if (coder->on_gpu)
-        (void)cudaFree(coder->on_gpu);
-    if (coder->pinned)
-        (void)cudaFreeHost(coder->pinned);
+    tx_cuda_free(&coder->on_gpu);
+    tx_cuda_free(&coder->pinned);
     free(coder);
 }
 
@@ -59,31 +59,16 @@ static void place_arrays(tx_gpu_batch &batch, arena &on_gpu, arena &pinned)
     pinned.take(batch.slots, size);
 }
 
-/* Freeing waits for the whole GPU, so memory grows in large steps. */
-static bool reserve(uint8_t *&memory, size_t &size, size_t need, bool pinned, tx_error *err)
-{
-    if (need <= size)
-        return true;
-    need = TX_MAX(need, 2 * size);
-    cudaError_t status = !memory ? cudaSuccess : pinned ? cudaFreeHost(memory) : cudaFree(memory);
-    memory = nullptr;
-    size = 0;
-    if (!tx_coder_ok(status, err) ||
-        !tx_coder_ok(pinned ? cudaMallocHost(&memory, need) : cudaMalloc(&memory, need), err))
-        return false;
-    size = need;
-    return true;
-}
-
-static bool give_memory(tx_gpu_coder *coder, tx_gpu_batch &batch, tx_error *err)
+static bool give_memory(tx_gpu_coder *coder, cudaStream_t stream, tx_gpu_batch &batch,
+                        tx_error *err)
 {
     arena on_gpu = {}, pinned = {};
     place_arrays(batch, on_gpu, pinned);
-    if (!reserve(coder->on_gpu, coder->on_gpu_size, on_gpu.size, false, err) ||
-        !reserve(coder->pinned, coder->pinned_size, pinned.size, true, err))
+    if (!tx_cuda_reserve(&coder->on_gpu, on_gpu.size, stream, err) ||
+        !tx_cuda_reserve(&coder->pinned, pinned.size, stream, err))
         return false;
-    on_gpu = {coder->on_gpu, 0};
-    pinned = {coder->pinned, 0};
+    on_gpu = {coder->on_gpu.data, 0};
+    pinned = {coder->pinned.data, 0};
     place_arrays(batch, on_gpu, pinned);
     return true;
 }
@@ -115,7 +100,7 @@ bool tx_gpu_deflate_chunks(tx_gpu_coder *coder, void *stream, const tx_coding *c
     int64_t slot_size = (int64_t)batch.filtered_size(0) + TX_BUFFER_SLACK;
     batch.slot_segments =
         (uint32_t)tx_round_up(tx_divide_up(slot_size, TX_SEGMENT_SIZE), TX_SLOT_MULTIPLE);
-    if (!give_memory(coder, batch, err))
+    if (!give_memory(coder, (cudaStream_t)stream, batch, err))
         return false;
 
     tx_gpu_filter_rows(batch, (cudaStream_t)stream);

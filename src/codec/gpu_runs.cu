@@ -227,59 +227,7 @@ __device__ tx_probe_sums probe(const plan &job)
     return sums;
 }
 
-/* One block has the whole chunk to read, so each lane takes many tokens in one load. */
-__device__ uint32_t measure(const plan &job, uint32_t segment)
-{
-    constexpr uint32_t AT_ONCE = sizeof(uint4) / sizeof(uint16_t);
-    const uint4 *tokens = (const uint4 *)(job.tokens + (size_t)segment * TX_SEGMENT_SIZE);
-    uint32_t count = job.segments[segment].token_count;
-    uint32_t bits = 0;
-#pragma unroll
-    for (uint32_t turn = 0; turn < TX_SEGMENT_SIZE / AT_ONCE / TX_WARP; turn++) {
-        uint32_t at = turn * TX_WARP + lane();
-        uint4 loaded = tokens[at];
-        uint32_t pairs[] = {loaded.x, loaded.y, loaded.z, loaded.w};
-#pragma unroll
-        for (uint32_t i = 0; i < AT_ONCE; i++) {
-            uint32_t token = at * AT_ONCE + i < count ? pairs[i / 2] >> i % 2 * 16 & 0xffff
-                                                      : (uint32_t)TX_NO_TOKEN;
-            bits += (uint8_t)job.token_codes[token];
-        }
-    }
-    return tx_warp_sum(bits);
-}
-
-/* Gives each segment its place in the block, and returns the size of that in bits. */
-__device__ uint64_t lay_out(const plan &job)
-{
-    for (uint32_t segment = threadIdx.x / TX_WARP; segment < job.segment_count;
-         segment += TX_WARP) {
-        uint32_t bits = measure(job, segment);
-        if (lane() == 0)
-            job.segments[segment].bits = bits;
-    }
-    __syncthreads();
-    uint32_t total = job.huffman->header_bits;
-    for (uint32_t done = 0; done < job.segment_count; done += TX_WARP) {
-        bool inside = done + lane() < job.segment_count;
-        uint32_t start = running_sum(inside ? job.segments[done + lane()].bits : 0, total);
-        if (inside && threadIdx.x < TX_WARP)
-            job.segments[done + lane()].start = start;
-    }
-    __syncthreads();
-    return total + job.huffman->lengths[TX_END_OF_BLOCK];
-}
-
-/* Segments add their first and last words to what is there, so those start as zero. */
-__device__ void start_block(const plan &job, uint32_t bits, uint32_t *words)
-{
-    for (uint32_t i = threadIdx.x; i <= job.segment_count; i += blockDim.x)
-        words[(i < job.segment_count ? job.segments[i].start : bits) / 32] = 0;
-    __syncthreads();
-    if (threadIdx.x <= job.huffman->header_bits / 32)
-        words[threadIdx.x] = job.huffman->header[threadIdx.x];
-}
-
+/* Makes the code, and says whether the chunk is to be coded here. */
 __global__ void __launch_bounds__(PLAN_THREADS, 1) plan_chunks(tx_gpu_batch batch)
 {
     __shared__ tx_huffman huffman;
@@ -287,7 +235,7 @@ __global__ void __launch_bounds__(PLAN_THREADS, 1) plan_chunks(tx_gpu_batch batc
     uint32_t index = blockIdx.x;
     tx_gpu_chunk *chunk = &batch.chunks[index];
     if (threadIdx.x == 0)
-        chunk->result = {0, 0};
+        chunk->header_bits = 0;
     if (!batch.tries_runs(index))
         return;
     plan job = {chunk,
@@ -299,15 +247,70 @@ __global__ void __launch_bounds__(PLAN_THREADS, 1) plan_chunks(tx_gpu_batch batc
     make_code(job, !tx_coding_is_png(&batch.coding));
     if (batch.coding.effort == TX_EFFORT_DEFAULT && tx_needs_matches(&batch.coding, probe(job)))
         return;
+    if (threadIdx.x <= huffman.header_bits / 32)
+        chunk->header[threadIdx.x] = huffman.header[threadIdx.x];
+    if (threadIdx.x == 0)
+        chunk->header_bits = huffman.header_bits;
+}
+
+__global__ void measure_segments(tx_gpu_batch batch)
+{
+    place at = place_of_warp(batch);
+    const tx_gpu_chunk *chunk = &batch.chunks[at.chunk];
+    if (chunk->header_bits == 0 || at.segment >= batch.segment_count(at.chunk))
+        return;
+    const uint16_t *tokens = batch.tokens + at.index * TX_SEGMENT_SIZE;
+    uint32_t count = batch.segments[at.index].token_count, bits = 0;
+#pragma unroll 8
+    for (uint32_t i = lane(); i < count; i += TX_WARP)
+        bits += (uint8_t)chunk->token_codes[tokens[i]];
+    bits = tx_warp_sum(bits);
+    if (lane() == 0)
+        batch.segments[at.index].bits = bits;
+}
+
+/* Gives each segment its place in the block, and returns where the last one ends. */
+__device__ uint32_t place_segments(tx_gpu_segment *segments, uint32_t count, uint32_t end)
+{
+    __shared__ uint32_t warp_sums[TX_WARP];
+    for (uint32_t i = threadIdx.x; i - threadIdx.x < count; i += PLAN_THREADS) {
+        uint32_t sum = 0, within = running_sum(i < count ? segments[i].bits : 0, sum);
+        if (lane() == 0)
+            warp_sums[threadIdx.x / TX_WARP] = sum;
+        __syncthreads();
+        uint32_t start =
+            __shfl_sync(TX_ALL_LANES, running_sum(warp_sums[lane()], end), threadIdx.x / TX_WARP);
+        if (i < count)
+            segments[i].start = start + within;
+        __syncthreads();
+    }
+    return end;
+}
+
+/* Segments add their first and last words to what is there, so those start as zero. */
+__global__ void __launch_bounds__(PLAN_THREADS, 1) start_blocks(tx_gpu_batch batch)
+{
+    uint32_t index = blockIdx.x, count = batch.segment_count(index);
+    tx_gpu_chunk *chunk = &batch.chunks[index];
+    tx_gpu_segment *segments = batch.segments + (size_t)index * batch.slot_segments;
+    if (threadIdx.x == 0)
+        chunk->result = {0, 0};
+    if (chunk->header_bits == 0)
+        return;
     uint64_t size = batch.filtered_size(index);
-    uint64_t bits = lay_out(job);
+    uint32_t bits = place_segments(segments, count, chunk->header_bits) + (uint8_t)chunk->end_code;
     if (bits > 8 * size)
         return;
-    start_block(job, (uint32_t)bits, (uint32_t *)(batch.blocks + batch.slot_start(index)));
+
+    uint32_t *words = (uint32_t *)(batch.blocks + batch.slot_start(index));
+    for (uint32_t i = threadIdx.x; i <= count; i += PLAN_THREADS)
+        words[(i < count ? segments[i].start : bits) / 32] = 0;
+    __syncthreads();
+    if (threadIdx.x <= chunk->header_bits / 32)
+        words[threadIdx.x] = chunk->header[threadIdx.x];
     if (threadIdx.x == 0)
-        chunk->result = {(uint32_t)bits,
-                         (uint32_t)((size + chunk->tally.weighted_sum) % ADLER_MODULUS << 16 |
-                                    (1 + chunk->tally.byte_sum) % ADLER_MODULUS)};
+        chunk->result = {bits, (uint32_t)((size + chunk->tally.weighted_sum) % ADLER_MODULUS << 16 |
+                                          (1 + chunk->tally.byte_sum) % ADLER_MODULUS)};
 }
 
 __global__ void pack_segments(tx_gpu_batch batch)
@@ -388,6 +391,8 @@ void tx_gpu_code_runs(const tx_gpu_batch &batch, cudaStream_t stream)
     uint32_t blocks = batch.chunk_count * (batch.slot_segments / SEGMENT_WARPS);
     tally_segments<<<blocks, SEGMENT_WARPS * TX_WARP, 0, stream>>>(batch);
     plan_chunks<<<batch.chunk_count, PLAN_THREADS, 0, stream>>>(batch);
+    measure_segments<<<blocks, SEGMENT_WARPS * TX_WARP, 0, stream>>>(batch);
+    start_blocks<<<batch.chunk_count, PLAN_THREADS, 0, stream>>>(batch);
     pack_segments<<<blocks, SEGMENT_WARPS * TX_WARP, 0, stream>>>(batch);
     deliver<<<batch.chunk_count * DELIVERY_BLOCKS, DELIVERY_THREADS, 0, stream>>>(batch);
 }
