@@ -1,8 +1,11 @@
 #include "run/gpus.h"
 
+#include "base/interrupt.h"
 #include "device/cpu.h"
 #include "device/gpu.h"
 #include "run/pool.h"
+
+#include <time.h>
 
 bool tx_gpus_require(int index, struct tx_error *err)
 {
@@ -23,13 +26,12 @@ static void give_up(struct tx_gpus *gpus, const struct tx_error *err)
 }
 
 /* Opens each GPU once, so that no worker waits for its context to be made. */
-static void *start_gpus(void *argument)
+static void open_each_gpu(struct tx_gpus *gpus)
 {
-    struct tx_gpus *gpus = argument;
     struct tx_error err;
     int count;
     if (!tx_gpu_count(&count, &err))
-        return NULL;
+        return;
     for (int index = 0; index < count; index++) {
         struct tx_device *device;
         if (!tx_gpu_open(index, TX_BIND_ARRAY, &device, &err)) {
@@ -39,7 +41,24 @@ static void *start_gpus(void *argument)
         device->close(device);
         gpus->ready = index + 1;
     }
+}
+
+static void *start_gpus(void *argument)
+{
+    struct tx_gpus *gpus = argument;
+    open_each_gpu(gpus);
+    gpus->started = true;
     return NULL;
+}
+
+/* CUDA takes twice as long to start while every core is busy, so one worker in eight waits for it.
+ */
+static void give_way(const struct tx_worker *worker)
+{
+    enum { NAP = 2000000 }; /* nanoseconds */
+    const struct tx_gpus *gpus = worker->gpus;
+    while (worker->index % 8 == 7 && !gpus->ready && !gpus->started && !tx_interruption())
+        nanosleep(&(struct timespec){.tv_nsec = NAP}, NULL);
 }
 
 static void consider_starting(struct tx_worker *worker)
@@ -57,7 +76,10 @@ static void consider_starting(struct tx_worker *worker)
     pthread_mutex_lock(&gpus->lock);
     if (!gpus->starting)
         gpus->starting = pthread_create(&gpus->starter, NULL, start_gpus, gpus) == 0;
+    bool starting = gpus->starting;
     pthread_mutex_unlock(&gpus->lock);
+    if (starting)
+        give_way(worker);
 }
 
 void tx_gpus_close(struct tx_gpus *gpus)

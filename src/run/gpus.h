@@ -13,8 +13,9 @@ struct tx_renderer;
 struct tx_gpus {
     pthread_mutex_t lock;
     pthread_t starter;
-    bool starting;    /* `starter` has been made */
-    atomic_int ready; /* how many GPUs `auto` can use now */
+    bool starting;       /* `starter` has been made */
+    atomic_bool started; /* and has finished */
+    atomic_int ready;    /* how many GPUs `auto` can use now */
     atomic_bool given_up;
 };
 
