@@ -1,10 +1,7 @@
 /* Decodes a chunk with zlib and the formulas of the PNG and TIFF specifications. */
 #pragma once
 
-#include "codec/chunk.h"
-#include "tests/unit/expect.h"
-
-#include <png.h>
+#include "tests/unit/library_oracle.h"
 #include <zlib.h>
 
 static inline int specified_prediction(int filter, int a, int b, int c)
@@ -68,7 +65,7 @@ static inline void inflate_idat(const struct tx_chunk *chunk, uint8_t *filtered)
 static inline void expect_chunk_holds(const struct tx_coding *coding, const uint8_t *samples,
                                       size_t row_size, int rows, const struct tx_chunk *chunk)
 {
-    bool png = coding->prediction == TX_PREDICT_PNG || coding->prediction == TX_PREDICT_PNG_NONE;
+    bool png = tx_coding_is_png(coding);
     size_t size = (row_size + png) * rows;
     EXPECT(chunk->filtered_size == size);
     uint8_t *filtered = allocate(size + 1);
@@ -109,7 +106,9 @@ static inline size_t expect_exact_coding(const struct tx_coding *coding, struct 
             EXPECT(other.size == first.size &&
                    memcmp(other.bytes.data, first.bytes.data, first.size) == 0);
     }
+    size_t size = first.size;
+    expect_library_decodes(&(struct coded_rows){coding, &first, row_size, rows}, samples->data);
     tx_buffer_free(&first.bytes);
     tx_buffer_free(&other.bytes);
-    return first.size;
+    return size;
 }
