@@ -1,5 +1,4 @@
-/* Runs a program on one device. Each pass asks the one before it for just the window that it needs.
- */
+/* Runs a program on one device. Each pass asks the one before it for only the window it needs. */
 #pragma once
 
 #include "device/device.h"

@@ -36,8 +36,7 @@ static json_t *try_type(const struct tx_pair *pair, enum tx_role dump, enum tx_t
         "type", json_pack("{s:s, s:s}", "type", tx_type_names[type], "read_type", given),
         "--raw names another type of the same size, or a pointer was cast instead of the values.",
         "the dump holds %s, not %s", tx_type_names[type], given);
-    json_object_set_new(cause, "remaining", tx_rounded(remaining < 1e-6 ? 0 : remaining, 4));
-    json_object_set_new(cause, "remaining_rmse", tx_rounded(rmse, 4));
+    tx_set_remaining(cause, remaining, rmse);
     return cause;
 }
 

@@ -16,6 +16,13 @@ json_t *tx_cause(const char *kind, json_t *parameters, const char *hint, const c
     return cause;
 }
 
+void tx_set_remaining(json_t *cause, double remaining, double rmse)
+{
+    remaining = remaining < 1e-6 ? 0 : remaining;
+    json_object_set_new(cause, "remaining", tx_rounded(remaining < INFINITY ? remaining : 1, 4));
+    json_object_set_new(cause, "remaining_rmse", tx_rounded(rmse, 4));
+}
+
 /* The chance of a cell to be drawn: a part for its area, one for its error, one for its NaNs. */
 static double chance_of(const struct tx_discord_map *map, const struct tx_discord *total,
                         int64_t cell, int64_t cells)

@@ -85,6 +85,9 @@ TX_PRINTF(4)
 json_t *tx_cause(const char *kind, json_t *parameters, const char *hint, const char *format, ...);
 json_t *tx_byte_order_cause(const struct tx_inquiry *inquiry);
 
+/* Notes what is left after a cause: its share of the squared error, and its RMSE. */
+void tx_set_remaining(json_t *cause, double remaining, double rmse);
+
 static inline int tx_plane_count(const struct tx_inquiry *inquiry)
 {
     return inquiry->patch_count * inquiry->channels;

@@ -46,13 +46,6 @@ struct node {
     double remaining;
 };
 
-static void set_remaining(json_t *cause, double remaining, double rmse)
-{
-    remaining = remaining < 1e-6 ? 0 : remaining;
-    json_object_set_new(cause, "remaining", tx_rounded(remaining < INFINITY ? remaining : 1, 4));
-    json_object_set_new(cause, "remaining_rmse", tx_rounded(rmse, 4));
-}
-
 static void offer(struct search *search, struct explanation rival)
 {
     const struct explanation *best = &search->best;
@@ -83,7 +76,7 @@ static void judge(struct search *search, const struct node *parent, int stage, s
 {
     const struct tx_guess *guess = &node->guess;
     struct tx_fit_quality quality = tx_assess(&search->inquiry, guess);
-    set_remaining(guess->cause, quality.remaining, quality.rmse);
+    tx_set_remaining(guess->cause, quality.remaining, quality.rmse);
     bool free_of_charge = stage == CHANNELS && parent->explanation.rank > 0 &&
                           quality.remaining < TX_EXPLAINED * parent->remaining;
     node->remaining = quality.remaining;
@@ -204,7 +197,7 @@ static void explore_all(struct search *search)
 static void offer_alone(struct search *search, json_t *cause, double remaining, double rmse,
                         double score)
 {
-    set_remaining(cause, remaining, rmse);
+    tx_set_remaining(cause, remaining, rmse);
     json_t *causes = json_pack("[O]", cause);
     offer(search, (struct explanation){causes, 1, score, false});
     json_decref(causes);
@@ -248,7 +241,7 @@ static void try_regions(struct search *search, const struct tx_region regions[2]
         double rmse = sqrt(squares / (double)measures->samples);
         shares[i] = regions[i].cause ? squares / measures->squares : 1;
         if (regions[i].cause)
-            set_remaining(regions[i].cause, shares[i], rmse);
+            tx_set_remaining(regions[i].cause, shares[i], rmse);
         if (shares[i] <= TX_EXPLAINED && tx_stands_out(&search->inquiry, &regions[i], measures))
             offer_alone(search, regions[i].cause, shares[i], rmse, (shares[i] + 0.005) * (1 + i));
     }
@@ -273,8 +266,8 @@ static void add_nan(struct search *search, const struct tx_region *unwritten,
         tx_assess(inquiry, &plain).unfitted > 0.5)
         return;
     json_t *cause = is_strip ? json_incref(unwritten->cause) : tx_nan_cause(inquiry, measures);
-    set_remaining(cause, measures->squares > 0,
-                  sqrt(measures->squares / (double)TX_MAX(measures->samples, 1)));
+    tx_set_remaining(cause, measures->squares > 0,
+                     sqrt(measures->squares / (double)TX_MAX(measures->samples, 1)));
     if (json_array_size(best->causes) == MOST_CAUSES)
         json_array_clear(best->causes);
     best->causes = best->causes ? best->causes : json_array();
