@@ -253,7 +253,7 @@ def sizes_and_routes() -> Iterator[Case]:
             yield Case(icons, job, encoding)
         yield Case(icons, Resize(0.5), encoding, "run")
         yield Case(replace(icons, files=1), Resize(0.5), encoding, "process")
-        yield Case(replace(RGB, encoding=encoding), Resize(0.5), encoding, "pipe")
+        yield Case(replace(RGB, encoding=encoding), Resize(0.5), "png", "pipe")
     yield Case(Source(encoding="png", size=(400, 300), files=64), Resize(0.5), "png", "run")
     for size in ((200_000, 16), (16, 200_000)):
         yield from (Case(Source(size=size), job) for job in (Resize(0.5), Copy("turn")))

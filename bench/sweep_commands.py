@@ -45,7 +45,8 @@ def texel_step(case: Case, second: Path) -> list[str]:
                 "pick": "copy --channels 1",
             }[job.action].split()
         case Convert():
-            return ["copy", "-t", job.type] + ["--range", "auto"] * job.stretch
+            # The peers do not check that the samples fit.
+            return ["copy", "-t", job.type, "--range=auto" if job.stretch else "--clip"]
         case Pages("split"):
             return ["copy", "--name", "{page}.tif"]
         case Pages():

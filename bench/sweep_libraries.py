@@ -360,6 +360,7 @@ class OpenCV(Library):
             raise OtherJob
         if job.what == "sample":
             points = np.loadtxt(self.second, np.float32).reshape(-1, 1000, 2) - 0.5
+            image = image.astype(np.float32, copy=False)  # or the values would be rounded
             values = cv.remap(image, points, None, cv.INTER_LINEAR, borderMode=cv.BORDER_REPLICATE)
             values = values.reshape(-1, self.case.source.channels)
             np.savetxt(self.second.with_name("printed.txt"), values, "%.9g")

@@ -159,6 +159,17 @@ static void apply_to_planes(const struct tx_stage *stage, const struct tx_tile *
     apply_unit_taps(stage, run, k, end, tile->values, tile->stride, values);
 }
 
+/* Under `wrap`, most points outside have all their taps inside once they are brought back. */
+static void bring_back(const struct tx_axis *axis, double *points)
+{
+    int64_t outside = 0;
+    for (int k = 0; axis->address == TX_WRAP && k < WARP_RUN; k++)
+        outside |= fabs(2 * points[k] - axis->size) < axis->size ? 0 : -1;
+    for (int k = 0; outside && k < WARP_RUN; k++)
+        if (isfinite(points[k]))
+            points[k] = tx_address_reduce(TX_WRAP, points[k], axis->size);
+}
+
 static void warp_unit_run(const struct tx_task *task, const struct tx_tile *tile, int x, int y,
                           int count, real *values, real *missing)
 {
@@ -169,6 +180,8 @@ static void warp_unit_run(const struct tx_task *task, const struct tx_tile *tile
         fill_with_border(tile, bands, count, values, missing);
         return;
     }
+    for (int a = 0; a < 2; a++)
+        bring_back(&task->stage.axis[a], run.points[a]);
     find_unit_run(task, &run);
     for (int k = 0, end; k < count; k = end) {
         end = stretch_end(&run, k, count);
