@@ -16,7 +16,7 @@ static bool suits_upright(const struct tx_footprint *footprint)
 
 struct factors {
     int count[2];
-    real along[2][MOST_UPRIGHT_TAPS];
+    real along[2][MOST_UPRIGHT_TAPS + TX_TAP_BATCH]; /* a quad can be read from any tap on */
 };
 
 TX_KERNEL void find_factors(enum tx_filter_id filter, const struct tx_taps *taps,
@@ -25,7 +25,7 @@ TX_KERNEL void find_factors(enum tx_filter_id filter, const struct tx_taps *taps
     for (int a = 0; a < 2; a++) {
         real slope = a ? taps->vv : taps->uu;
         factors->count[a] = taps->high[a] - taps->low[a] + 1;
-        for (int first = 0; first < factors->count[a]; first += TX_TAP_BATCH) {
+        for (int first = 0; first < factors->count[a] + 3; first += TX_TAP_BATCH) {
             TX_NO_UNROLL
             for (int k = 0; k < TX_TAP_BATCH; k++) {
                 real distance = (real)(taps->low[a] + first + k) - taps->fraction[a];
