@@ -27,7 +27,6 @@ MODULES = {"libvips": "pyvips", "opencv": "cv2", "pillow": "PIL"}
 CORES = len(os.sched_getaffinity(0))
 
 
-
 @dataclass
 class Result:
     workload: str

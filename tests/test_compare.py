@@ -436,7 +436,7 @@ def test_refusals(texel):
         f"{files} -o link.png": "one of the inputs",
         f"{files} --report expected/x.png": "one of the inputs",
         "expected expected --junit expected/x.png": "one of the inputs",
-        f"{files} --report no/folder.html": "no/folder.html",
+        f"{files} --report actual/x.png/r.html": "actual/x.png/r.html",
         f"{files} --report r.html --report-size 1K": "need --report-size",
         f"{files} --json --junit -": "standard output",
         f"{files} --report --json": "not an option",

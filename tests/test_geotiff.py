@@ -124,8 +124,9 @@ def test_band_names_follow_their_bands(texel, tmp_path):
 def test_slope_heeds_the_units_of_map_and_height(texel, make, options, rise):
     ramp = np.tile(np.arange(WIDTH, dtype=np.float32), (HEIGHT, 1))
     make(f"{options} -a_ullr 1000 2000 {1000 + WIDTH} {2000 - HEIGHT}", ramp)
-    texel("gradient --kind slope in.tif -o slope.tif")
+    notice = texel("gradient --kind slope in.tif -o slope.tif").stderr
     np.testing.assert_allclose(read(texel, "slope.tif"), np.degrees(np.arctan(rise)), rtol=1e-4)
+    assert ("--strength 0.3048006" in notice) == options.endswith("2263")
 
 
 def test_slope_asks_for_spacing_if_the_unit_is_unknown(texel, tmp_path):

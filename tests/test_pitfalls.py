@@ -107,3 +107,52 @@ def test_a_script_may_end_its_lines_with_carriage_returns(texel, tmp_path, grey)
         b"# two jobs\rsample --at 1,0 a.tif\rsample --at 2,0 a.tif\r"
     )
     assert texel("run jobs.txt").stdout == "1\n2\n"
+
+
+@pytest.mark.parametrize(
+    "command, said",
+    [
+        ("copy --range 1:99 a.tif -o b.png", "1%:99%"),
+        ("resize -s 50% + gradient -a wrap a.tif -o b.png", "only for its own step"),
+        ("gradient --kind slope -t u8 a.tif -o b.tif", "0 to 90"),
+        ("copy --range 1%:99% a.tif -o b.png", None),
+        ("resize -s 50% -f cubic -a wrap + gradient -a wrap a.tif -o b.png", None),
+        ("gradient --kind slope a.tif -o b.png", None),
+    ],
+)
+def test_a_likely_slip_gets_a_notice(texel, grey, command, said):
+    notice = texel(command).stderr
+    assert said in notice if said else not notice
+
+
+def test_dropped_overviews_get_a_notice(texel, hillside):
+    texel("copy --tile 16 --pyramid dem.tif -o levels.tif")
+    assert "--pyramid" in texel("copy levels.tif -o flat.tif").stderr
+    assert not texel("copy --pyramid levels.tif -o again.tif").stderr
+
+
+def test_a_jpeg_is_called_one(texel, tmp_path, grey):
+    (tmp_path / "photos").mkdir()
+    for name in ("photos/a.png", "photos/b.jpg", "photos/c.jpg"):
+        Image.open(tmp_path / "a.tif").save(tmp_path / name)
+    assert ".jpg files" in texel.refuses("copy photos/b.jpg -o b.png")
+    assert "2 such images" in texel("copy photos -o out/").stderr
+
+
+def test_a_padded_dump_is_told_its_pitch(texel, tmp_path):
+    np.zeros((3, 8), "f4").tofile(tmp_path / "dump.bin")
+    assert "--raw 5x3x1:f32:32" in texel.refuses("copy --raw 5x3x1:f32 dump.bin -o b.npy")
+
+
+def test_compare_makes_the_folders_of_its_outputs(texel, tmp_path, grey):
+    outputs = {"-o": "x/y/diff.png", "--report": "ci/out/r.html", "--junit": "ci/j/r.xml"}
+    texel("compare a.tif a.tif", *(f"{option} {path}" for option, path in outputs.items()))
+    assert all((tmp_path / path).stat().st_size for path in outputs.values())
+
+
+def test_a_palette_s_alpha_can_be_ignored(texel, tmp_path):
+    image = Image.fromarray(np.uint8([[0, 1]]), "P")
+    image.putpalette([255, 0, 0, 0, 0, 255])
+    image.save(tmp_path / "in.png", transparency=0)
+    read = texel("sample in.png --alpha ignore -f linear --at 1,0.5").stdout
+    assert read.split() == ["127.5", "0", "127.5", "127.5"]

@@ -62,6 +62,20 @@ def test_halving_keeps_axes_and_pages_and_doubles_the_texel(texel, tmp_path, kin
         assert (pixels["SizeX"], pixels["SizeY"]) == (10, 8)
 
 
+@pytest.mark.parametrize(
+    "kind, axes", [("imagej", "TZCYX"), ("ome", "TZCYX"), ("ome", "TCZYX"), ("shaped", "TCZYX")]
+)
+def test_one_page_of_a_projection_is_a_result(texel, tmp_path, kind, axes):
+    save(tmp_path / "in.tif", kind, STACK if axes == "TZCYX" else STACK.swapaxes(1, 2), axes)
+    for page, expected in enumerate(STACK.max(1).reshape(-1, 16, 20)):
+        texel(f"copy --project max --page {page} in.tif -o out.tif")
+        assert series(tmp_path / "out.tif")[1] == "YX"
+        assert_same_bits(series(tmp_path / "out.tif")[2], expected)
+    assert "makes 4 pages" in texel.refuses("copy --project max --page 4 in.tif -o none.tif")
+    texel("copy --project max --page 0-0 in.tif -o out.tif")
+    assert_same_bits(series(tmp_path / "out.tif")[2], PAGES[0])
+
+
 @each_kind
 def test_projection_removes_z(texel, tmp_path, kind):
     save(tmp_path / "in.tif", kind)

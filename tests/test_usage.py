@@ -101,6 +101,12 @@ def test_a_bad_option_is_named(texel, command):
         ("copy -q -crop=1x1", "--crop"),
         ("copy + warp -rotate 5", "--rotate"),
         ("rotate", "warp"),
+        ("slope", "gradient --kind slope"),
+        ("gradient --hillshade", "--kind hillshade"),
+        ("gradient --green directx", "down"),
+        ("resize --width=9", "-s 800x"),
+        ("copy --force", "--overwrite"),
+        ("compare --html", "--report"),
     ],
 )
 def test_another_program_s_word_gets_a_suggestion(texel, command, meant):

@@ -84,3 +84,14 @@ static inline size_t tx_image_row_size(const struct tx_image *image)
 {
     return (size_t)image->width * tx_image_texel_size(image);
 }
+
+/* Whether a float cannot hold every value of the type. */
+static inline bool tx_type_needs_double(enum tx_type type)
+{
+    return type == TX_U32 || type == TX_I32 || type == TX_F64;
+}
+
+static inline bool tx_is_packed_grey(const struct tx_image *image)
+{
+    return image->model == TX_MODEL_GREY && image->bits < 8 && 8 % image->bits == 0;
+}

@@ -67,9 +67,14 @@ void tx_inspect(struct tx_items *items, const struct tx_recipe *recipe, struct t
 
 void tx_mention_foreign_images(const struct tx_items *items)
 {
-    for (size_t i = 0; i < items->count; i++)
-        if (items->items[i].state == TX_ITEM_NO_IMAGE && tx_is_foreign_image(items->items[i].input))
-            tx_notice_once(
-                items->items[i].input,
-                "skipped, with any more like it: texel reads only PNG, TIFF, .npy and raw");
+    const char *first = NULL;
+    size_t count = 0;
+    for (const struct tx_item *item = items->items; item < items->items + items->count; item++)
+        if (item->state == TX_ITEM_NO_IMAGE && tx_is_foreign_image(item->input) && count++ == 0)
+            first = item->input;
+    if (count)
+        tx_notice_once(first,
+                       "skipped (%zu such image%s in all): texel reads only PNG, TIFF, .npy and "
+                       "raw, so convert with another program first",
+                       count, count == 1 ? "" : "s");
 }

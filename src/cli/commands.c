@@ -1,6 +1,7 @@
 /* The table of commands, and running one command line. */
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/slips.h"
 #include "cli/words.h"
 
 const struct tx_command *const tx_commands[] = {
@@ -23,18 +24,11 @@ const struct tx_command *tx_find_command(const char *name, struct tx_error *err)
     struct tx_error cause;
     if (tx_find_name(names, name, strlen(name), &index, &cause))
         return tx_commands[index];
+    const char *phrase = tx_phrase_for("", name, strlen(name));
+    if (phrase)
+        tx_fail_usage(&cause, "did you mean %s?", phrase);
     tx_fail_usage(err, "there is no command '%s': %s", name, cause.cause);
     return NULL;
-}
-
-static void mention_unused_borders(const struct tx_request *request)
-{
-    for (const struct tx_step *step = request->steps; step < request->steps + request->step_count;
-         step++)
-        if (step->border_count && step->resize.fit != TX_FIT_PAD &&
-            !tx_address_has_outside(step->address[0]) && !tx_address_has_outside(step->address[1]))
-            tx_notice_once(NULL, "--border has no effect under -a %s; add -a border",
-                           tx_address_names[step->address[0]].name);
 }
 
 enum tx_exit tx_execute(int argc, char **argv, const struct tx_invocation *outer,
@@ -56,7 +50,7 @@ enum tx_exit tx_execute(int argc, char **argv, const struct tx_invocation *outer
         tx_print_command_help(invocation.command);
     } else {
         tx_console_set_quiet(invocation.quiet);
-        mention_unused_borders(&invocation.recipe.request);
+        tx_mention_slips(&invocation.recipe.request);
         invocation.recipe.read.memory = worker->settings->memory;
         status = invocation.command->run(&invocation, worker);
     }

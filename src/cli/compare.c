@@ -7,8 +7,10 @@
 #include "compare/junit.h"
 #include "compare/report.h"
 #include "compare/summary.h"
+#include "run/output.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { DEFAULT_REPORT_SIZE = 50 * 1000 * 1000 };
 
@@ -18,6 +20,7 @@ struct session {
     struct tx_judge judge;
     bool pictures_each; /* -o is a folder */
     bool prints;        /* standard output is not taken */
+    bool confirms;      /* it tells of a pass too */
     atomic_bool troubled;
 
     /* Under the console's lock. */
@@ -41,13 +44,14 @@ static void print_result(const struct session *session, const struct tx_comparis
         putchar('\n');
         return;
     }
-    if (comparison->verdict == TX_TROUBLE ||
-        (comparison->verdict < TX_DIFFERENT && !invocation->verbose))
+    bool tells_pass = session->matching.of_trees ? invocation->verbose : session->confirms;
+    if (comparison->verdict == TX_TROUBLE || (comparison->verdict < TX_DIFFERENT && !tells_pass))
         return;
     tx_put_text(stdout, comparison->name);
     printf(": %s: %s\n", tx_verdict_names[comparison->verdict],
            tx_text_of(comparison->result, "summary"));
-    if (comparison->verdict != TX_SAME)
+    if (comparison->verdict == TX_DIFFERENT ||
+        (comparison->verdict == TX_WITHIN && invocation->verbose))
         tx_write_details(stdout, comparison->result);
 }
 
@@ -142,7 +146,12 @@ static bool prepare(struct session *session, struct tx_worker *worker, struct tx
     session->pictures_each = names_folder(options->picture, matching->of_trees);
     if (!check_picture_name(options->picture, session->pictures_each, err))
         return false;
+    const char *outputs[] = {options->picture, options->report, options->junit};
+    for (size_t i = session->pictures_each; i < TX_COUNT(outputs); i++)
+        if (outputs[i] && !tx_make_parents(outputs[i], err))
+            return false;
     session->prints = !count_standard(options);
+    session->confirms = invocation->verbose || (!invocation->quiet && isatty(STDOUT_FILENO));
     session->judge = (struct tx_judge){
         .recipe = &invocation->recipe,
         .for_longer_dumps = invocation->recipe,
@@ -164,7 +173,7 @@ static enum tx_exit conclude(struct session *session, struct tx_worker *worker)
     tx_count_verdicts(&session->matching, counts);
     const struct tx_invocation *invocation = session->invocation;
     if (session->matching.of_trees && session->prints && !invocation->json &&
-        (counts[TX_DIFFERENT] || counts[TX_TROUBLE] || invocation->verbose))
+        (counts[TX_DIFFERENT] || counts[TX_TROUBLE] || session->confirms))
         printf("%zu different, %zu within the tolerance, %zu the same, %zu unreadable\n",
                counts[TX_DIFFERENT], counts[TX_WITHIN], counts[TX_SAME], counts[TX_TROUBLE]);
     bool lost = fflush(stdout) != 0 || ferror(stdout);
@@ -225,7 +234,10 @@ static bool parse_bound(const struct tx_argument *argument, struct tx_error *err
 {
     const char *text = argument->text;
     return (take_bound(&text, argument->field) && !*text) ||
-           tx_fail_usage(err, "expected a number that is not negative");
+           tx_fail_usage(err, "expected a number that is not negative%s",
+                         *text == '%' ? "; --relative 0.01 is 1% of each value, and --allow 1% "
+                                        "lets 1% of the pixels fail"
+                                      : "");
 }
 
 static bool parse_ssim(const struct tx_argument *argument, struct tx_error *err)

@@ -62,9 +62,11 @@ const struct tx_command tx_gradient_command = {
     .name = "gradient",
     .operands = "INPUT... -o OUTPUT",
     .summary = "edges, slope, hillshade and normal maps",
-    .description = "Fits a plane to the valid texels around each one, so a slope is right at edges "
-                   "and beside holes. TIFF and .npy get floats; PNG gets a picture on a fixed "
-                   "scale. The default address mode is skip.",
+    .description =
+        "Fits a plane to the valid texels around each one, so a slope is right at edges "
+        "and beside holes. TIFF and .npy get floats. PNG, u8 and u16 get a picture on a fixed "
+        "scale, such as 0 to 90 degrees of slope. A GeoTIFF's heights are metres unless it names "
+        "their unit, and its texels are measured on the ground. The default address mode is skip.",
     .examples =
         {
             {"gradient photo.png -o edges.png", "show edges"},

@@ -135,7 +135,7 @@ static bool check_run(struct tx_invocation *invocation, struct tx_error *err)
     if (batch->input_count <= TX_MAX_STEPS && !check_steps(invocation, err))
         return false;
     if (!batch->output && !batch->in_place)
-        return tx_fail_usage(err, "%s needs an output: name a file or a folder with -o", name);
+        return tx_fail_usage(err, "there is no output: name a file or a folder with -o");
     if (invocation->json && batch->output && strcmp(batch->output, "-") == 0)
         return tx_fail_usage(err, "--json and -o - cannot share standard output");
     if (batch->shared_range && request->range.kind == TX_RANGE_DEFAULT)

@@ -94,7 +94,7 @@ static void print_shared_groups(void)
 
 void tx_print_manual(void)
 {
-    puts(".TH TEXEL 1 \"\" \"texel " TX_VERSION "\" \"User Commands\"\n.nh\n.ad l\n"
+    puts(".TH TEXEL 1 \"\" \"texel " TX_VERSION "\" \"User Commands\"\n.nr HY 0\n.nh\n.ad l\n"
          ".SH NAME\ntexel \\- convert, resample and compare images on a GPU or a CPU");
     print_between(".SH SYNOPSIS\n\\fBtexel\\fR ", TX_SYNOPSIS, "\n.br\n");
     print_between("\\fBtexel\\fR ", "--help | --version | --generate man|bash|zsh|fish", "\n");

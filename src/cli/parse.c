@@ -3,6 +3,7 @@
 #include "cli/words.h"
 
 #include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MAX_OPTIONS = 96, FIRST_LONG_CODE = 256, OPERAND = 1 };
@@ -95,8 +96,21 @@ static const struct tx_option *nearest_option(const struct tx_command *command, 
     return nearest;
 }
 
+/* Whether a command has the option that a phrase starts with. */
+static bool offers(const struct tx_command *command, const char *phrase)
+{
+    char option[32];
+    int unlikeness;
+    snprintf(option, sizeof option, "%.*s", (int)strcspn(phrase, " "), phrase);
+    return nearest_option(command, option, &unlikeness) && unlikeness == 0;
+}
+
 static bool fail_unknown(const struct tx_command *command, const char *typed, struct tx_error *err)
 {
+    const char *phrase = tx_phrase_for(command->name, typed + 2, strcspn(typed + 2, "="));
+    if (phrase && offers(command, phrase))
+        return tx_fail_usage(err, "%s has no option %s; did you mean %s?", command->name, typed,
+                             phrase);
     int unlikeness;
     for (const struct tx_command *const *other = tx_commands; *other; other++)
         if (*other != command && nearest_option(*other, typed, &unlikeness) && unlikeness == 0)

@@ -21,7 +21,11 @@ static bool parse_size(const struct tx_argument *argument, struct tx_error *err)
     struct tx_resize_step *resize = argument->field;
     *resize = (struct tx_resize_step){.fit = resize->fit, .shrink_only = resize->shrink_only};
     if (!read_size(argument->text, resize))
-        return tx_fail_usage(err, "expected a size such as 50%%, 800x600, 800x, x600 or 300dpi");
+        return tx_fail_usage(
+            err, "expected a size such as 50%%, 800x600, 800x, x600 or 300dpi%s",
+            strpbrk(argument->text, "!^>")
+                ? "; --fit stretch, --fit cover and --shrink-only stand for !, ^ and >"
+                : "");
     return tx_check_size(TX_MAX(resize->box[0], 1), 1, 1, err) &&
            tx_check_size(1, TX_MAX(resize->box[1], 1), 1, err);
 }

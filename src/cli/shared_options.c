@@ -113,7 +113,8 @@ static bool parse_pages(const struct tx_argument *argument, struct tx_error *err
     const char *text = argument->text;
     recipe->has_pages = tx_take_integer(&text, 0, TX_MAX_PAGES, &recipe->first_page);
     recipe->last_page = recipe->first_page;
-    if (tx_take_word(&text, "-"))
+    recipe->has_page_range = tx_take_word(&text, "-");
+    if (recipe->has_page_range)
         recipe->has_pages &=
             tx_take_integer(&text, recipe->first_page, TX_MAX_PAGES, &recipe->last_page);
     return (recipe->has_pages && !*text) || tx_fail_form(argument, "0 or 2-5", err);
@@ -179,7 +180,8 @@ const struct tx_option_group tx_reading_options = {
     (const struct tx_option[]){
         {"page", 0, "N[-M]", "read only these pages, counted from 0", TX_RECIPE_FIELD(recipe),
          parse_pages, NULL},
-        {"project", 0, "HOW", "reduce the pages to one; only Z, where axes are named",
+        {"project", 0, "HOW",
+         "reduce the pages to one; only Z, where axes are named, and then --page N picks a result",
          TX_RECIPE_FIELD(recipe.projection), parse_choice_from_one, projection_names},
         {"raw", 0, "WxHxC:TYPE[:PITCH[:OFFSET]]",
          "read what is not PNG, TIFF or .npy as a memory dump; pitch and offset in bytes",
@@ -301,8 +303,9 @@ const struct tx_option_group tx_batch_options = {
          TX_PROCESS_FIELD(batch.files_from), tx_parse_path, NULL},
         {"null", '0', NULL, "the list's names end with NUL, as from find -print0",
          TX_PROCESS_FIELD(batch.null_separated), tx_parse_switch, NULL},
-        {"overwrite", 0, NULL, "replace outputs that exist", TX_PROCESS_FIELD(batch.overwrite),
-         tx_parse_switch, NULL},
+        {"overwrite", 0, NULL,
+         "let a batch replace outputs that exist, as one named output always does",
+         TX_PROCESS_FIELD(batch.overwrite), tx_parse_switch, NULL},
         {"resume", 0, NULL, "redo only what is missing or out of date",
          TX_PROCESS_FIELD(batch.resume), tx_parse_switch, NULL},
         {"in-place", 0, NULL, "let outputs replace their inputs; -o may then be left out",

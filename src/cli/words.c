@@ -54,12 +54,48 @@ static const struct {
     {"zip", "deflate"},      {"cuda", "gpu"},          {"horizontal", "x"},
     {"vertical", "y"},       {"both", "xy"},           {"average", "mean"},
     {"crop", "copy"},        {"rotate", "warp"},       {"identify", "info"},
-    {"diff", "compare"},     {"thumbnail", "resize"},
+    {"diff", "compare"},     {"thumbnail", "resize"},  {"directx", "down"},
+    {"dx", "down"},          {"opengl", "up"},         {"gl", "up"},
 };
 
 static bool is_word(const char *text, size_t length, const char *word)
 {
     return strlen(word) == length && strncasecmp(word, text, length) == 0;
+}
+
+/* Commands and options that people look for, and what does each job. NULL stands for any command.
+ */
+static const struct {
+    const char *command, *typed, *meant;
+} phrases[] = {
+    {"", "slope", "gradient --kind slope"},
+    {"", "hillshade", "gradient --kind hillshade"},
+    {"", "normal", "gradient --kind normal"},
+    {"gradient", "slope", "--kind slope"},
+    {"gradient", "hillshade", "--kind hillshade"},
+    {"gradient", "normal", "--kind normal"},
+    {"compare", "html", "--report"},
+    {"compare", "threshold", "--tolerance"},
+    {"compare", "fuzz", "--tolerance"},
+    {"compare", "atol", "--tolerance"},
+    {"compare", "rtol", "--relative"},
+    {"resize", "width", "-s 800x"},
+    {"resize", "height", "-s x600"},
+    {"resize", "scale", "-s 50%"},
+    {NULL, "force", "--overwrite"},
+    {NULL, "interpolation", "--filter"},
+    {NULL, "wrap", "--address wrap"},
+    {NULL, "pitch", "--raw WxHxC:TYPE:PITCH"},
+    {NULL, "stride", "--raw WxHxC:TYPE:PITCH"},
+};
+
+const char *tx_phrase_for(const char *command, const char *text, size_t length)
+{
+    for (size_t i = 0; i < TX_COUNT(phrases); i++)
+        if ((phrases[i].command ? strcmp(phrases[i].command, command) == 0 : *command != 0) &&
+            is_word(text, length, phrases[i].typed))
+            return phrases[i].meant;
+    return NULL;
 }
 
 static int index_of(const struct tx_name *names, const char *text, size_t length)

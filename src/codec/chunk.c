@@ -186,3 +186,19 @@ bool tx_deflate_chunk(const struct tx_coding *coding, const uint8_t *samples, si
     tx_frame_chunk(coding, job.bits, chunk);
     return true;
 }
+
+bool tx_chunk_append(struct tx_chunk *chunk, const void *data, size_t size, struct tx_error *err)
+{
+    if (!chunk->bytes.data || chunk->size + size > chunk->bytes.capacity) {
+        struct tx_buffer larger = {0};
+        if (!tx_buffer_reserve(&larger, 2 * chunk->size + size, err))
+            return false;
+        if (chunk->bytes.data)
+            memcpy(larger.data, chunk->bytes.data, chunk->size);
+        tx_buffer_free(&chunk->bytes);
+        chunk->bytes = larger;
+    }
+    memcpy(chunk->bytes.data + chunk->size, data, size);
+    chunk->size += size;
+    return true;
+}

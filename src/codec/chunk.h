@@ -20,3 +20,6 @@ struct tx_chunk {
  * TIFF it is a whole zlib stream. The bytes depend on the arguments alone. */
 bool tx_deflate_chunk(const struct tx_coding *coding, const uint8_t *samples, size_t row_size,
                       int rows, struct tx_chunk *chunk, struct tx_error *err);
+
+/* Adds bytes to the end of a chunk. */
+bool tx_chunk_append(struct tx_chunk *chunk, const void *data, size_t size, struct tx_error *err);

@@ -238,7 +238,7 @@ void tx_write_details(FILE *stream, const json_t *result)
     cause = json_array_get(causes, json_array_size(causes) - 1);
     bool only_lone = number_of(result, "nonfinite") > 0 && number_of(result, "max_abs") == 0;
     if (cause && !only_lone)
-        fprintf(stream, "  %.3g%% of the squared error remains (RMSE %.4g)\n",
+        fprintf(stream, "  with that undone, %.3g%% of the squared error remains (RMSE %.4g)\n",
                 100 * number_of(cause, "remaining"), number_of(cause, "remaining_rmse"));
     else if (!cause && json_object_get(result, "page"))
         fputs("  no cause found\n", stream);

@@ -222,8 +222,7 @@ static bool choose_bands(struct tx_page *page, const struct tx_page *model, size
 
 static void describe_mean(struct tx_image *image)
 {
-    bool wide = image->type == TX_U32 || image->type == TX_I32 || image->type == TX_F64;
-    image->type = wide ? TX_F64 : TX_F32;
+    image->type = tx_type_needs_double(image->type) ? TX_F64 : TX_F32;
     image->bits = 8 * tx_type_size(image->type);
     image->significant_bits = 0;
     image->channels = tx_image_bands(image);

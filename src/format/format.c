@@ -48,6 +48,11 @@ bool tx_reader_open(const struct tx_input *input, const struct tx_read_options *
     const struct tx_format *format = tx_format_of_content(input->fd);
     if (!format && options->raw.width)
         format = &tx_formats[TX_FORMAT_RAW];
+    if (!format && input->path && tx_is_foreign_image(input->path))
+        return tx_fail(
+            err,
+            "texel does not read %s files; convert it to PNG or TIFF with another program first",
+            tx_path_extension(input->path));
     if (!format)
         return tx_fail(err, "not a PNG, TIFF or .npy file; describe a memory dump with --raw");
     return format->open_reader(input, options, reader, err);

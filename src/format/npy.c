@@ -17,7 +17,7 @@ static const char *const type_codes[TX_TYPE_COUNT] = {"u1", "u2", "u4", "i1", "i
 
 struct shape {
     int rank;
-    int64_t sizes[TX_AXIS_COUNT];
+    int64_t sizes[TX_ARRAY_AXES];
 };
 
 bool tx_npy_recognise(const uint8_t *head, size_t size)
@@ -68,11 +68,11 @@ static bool parse_shape(const char *value, struct shape *shape, struct tx_error 
             return tx_fail(err, "corrupt: the .npy header has no valid shape");
         char *end;
         int64_t size = strtoll(value, &end, 10);
-        if (shape->rank < TX_AXIS_COUNT)
+        if (shape->rank < TX_ARRAY_AXES)
             shape->sizes[shape->rank] = size;
         value = end + strspn(end, "L, "); /* Python 2 marked long integers */
     }
-    if (shape->rank < 2 || shape->rank > TX_AXIS_COUNT)
+    if (shape->rank < 2 || shape->rank > TX_ARRAY_AXES)
         return tx_fail(err, "an image has 2 to 4 axes, but this array has %d", shape->rank);
     return true;
 }
@@ -94,13 +94,13 @@ static bool parse(const char *dictionary, const char *axes, struct tx_array *arr
     if ((int)strlen(axes) != shape.rank)
         return tx_fail(err, "--axes %s does not fit an array of %d axes", axes, shape.rank);
     for (int i = 0; i < shape.rank; i++)
-        array->sizes[tx_axis_of(axes[i])] = shape.sizes[i];
+        array->sizes[tx_array_axis_of(axes[i])] = shape.sizes[i];
     if (!tx_array_check_sizes(array, err))
         return false;
 
     *size = (uint64_t)tx_array_element_size(array);
     for (int i = 0; i < shape.rank; i++) {
-        enum tx_axis axis = tx_axis_of(axes[fortran ? i : shape.rank - 1 - i]);
+        enum tx_array_axis axis = tx_array_axis_of(axes[fortran ? i : shape.rank - 1 - i]);
         array->strides[axis] = *size;
         if (__builtin_mul_overflow(*size, (uint64_t)array->sizes[axis], size))
             return tx_fail(err, "truncated: no file is large enough for this shape");

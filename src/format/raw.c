@@ -6,9 +6,9 @@
 #include <inttypes.h>
 
 /* The pitch is the stride of the height axis, or of the width axis where that is the coarser. */
-static enum tx_axis pitched_axis(const char *axes)
+static enum tx_array_axis pitched_axis(const char *axes)
 {
-    return strchr(axes, 'h') < strchr(axes, 'w') ? TX_AXIS_HEIGHT : TX_AXIS_WIDTH;
+    return strchr(axes, 'h') < strchr(axes, 'w') ? TX_ARRAY_HEIGHT : TX_ARRAY_WIDTH;
 }
 
 /* Gives the size of the array with all its padding, which the last row may lack. */
@@ -18,7 +18,7 @@ static bool lay_out(struct tx_array *array, const char *axes, uint64_t pitch, ui
     *size = (uint64_t)tx_type_size(array->type);
     *padding = 0;
     for (size_t i = strlen(axes); i-- > 0;) {
-        enum tx_axis axis = tx_axis_of(axes[i]);
+        enum tx_array_axis axis = tx_array_axis_of(axes[i]);
         if (pitch && axis == pitched_axis(axes)) {
             if (pitch < *size)
                 return tx_fail(
@@ -55,11 +55,19 @@ bool tx_raw_open_reader(const struct tx_input *input, const struct tx_read_optio
 
     uint64_t held = input->size - TX_MIN(raw->offset, input->size);
     if (strchr(axes, 'p') && held > size) {
-        array.sizes[TX_AXIS_PAGE] = (int64_t)((held + padding) / size);
+        array.sizes[TX_ARRAY_PAGE] = (int64_t)((held + padding) / size);
         if (!tx_array_check_sizes(&array, err) ||
             !lay_out(&array, axes, raw->pitch, &size, &padding, err))
             return false;
     }
+    uint64_t rows = (uint64_t)raw->height;
+    if (held > size && !raw->may_be_longer && !raw->pitch && !raw->offset && !options->axes &&
+        held % rows == 0 && held % size)
+        return tx_fail(err,
+                       "--raw describes %" PRIu64 " bytes, but the file has %" PRIu64
+                       "; if its rows are padded, give their pitch: --raw %dx%dx%d:%s:%" PRIu64,
+                       size, held, raw->width, raw->height, raw->channels, tx_type_names[raw->type],
+                       held / rows);
     if (held < size - padding || (held > size && !raw->may_be_longer))
         return tx_fail(err,
                        "--raw describes %" PRIu64 " bytes, but the file has %" PRIu64

@@ -4,13 +4,19 @@
 #include "format/reader.h"
 #include "format/writer.h"
 
-/* In the order of the letters in TX_AXIS_LETTERS. */
-enum tx_axis { TX_AXIS_PAGE, TX_AXIS_HEIGHT, TX_AXIS_WIDTH, TX_AXIS_CHANNEL, TX_AXIS_COUNT };
-#define TX_AXIS_LETTERS "phwc"
+/* In the order of the letters in TX_ARRAY_LETTERS. */
+enum tx_array_axis {
+    TX_ARRAY_PAGE,
+    TX_ARRAY_HEIGHT,
+    TX_ARRAY_WIDTH,
+    TX_ARRAY_CHANNEL,
+    TX_ARRAY_AXES
+};
+#define TX_ARRAY_LETTERS "phwc"
 
-static inline enum tx_axis tx_axis_of(char letter)
+static inline enum tx_array_axis tx_array_axis_of(char letter)
 {
-    return (enum tx_axis)(strchr(TX_AXIS_LETTERS, letter) - TX_AXIS_LETTERS);
+    return (enum tx_array_axis)(strchr(TX_ARRAY_LETTERS, letter) - TX_ARRAY_LETTERS);
 }
 
 enum tx_element {
@@ -20,8 +26,8 @@ enum tx_element {
 };
 
 struct tx_array {
-    int64_t sizes[TX_AXIS_COUNT];
-    uint64_t strides[TX_AXIS_COUNT]; /* in bytes */
+    int64_t sizes[TX_ARRAY_AXES];
+    uint64_t strides[TX_ARRAY_AXES]; /* in bytes */
     uint64_t offset;
     enum tx_type type;
     enum tx_element element;

@@ -31,17 +31,18 @@ struct span {
 bool tx_array_check_sizes(const struct tx_array *array, struct tx_error *err)
 {
     const int64_t *sizes = array->sizes;
-    if (sizes[TX_AXIS_PAGE] < 1)
+    if (sizes[TX_ARRAY_PAGE] < 1)
         return tx_fail(err, "the array is empty: it has no pages");
-    if (sizes[TX_AXIS_PAGE] > TX_MAX_PAGES)
+    if (sizes[TX_ARRAY_PAGE] > TX_MAX_PAGES)
         return tx_fail(err, "%" PRId64 " pages are past the limit of 1,000,000 pages",
-                       sizes[TX_AXIS_PAGE]);
-    if (sizes[TX_AXIS_CHANNEL] > TX_MAX_CHANNELS)
+                       sizes[TX_ARRAY_PAGE]);
+    if (sizes[TX_ARRAY_CHANNEL] > TX_MAX_CHANNELS)
         return tx_fail(err,
                        "%" PRId64 " channels are past the limit of 1,024 channels; if the axes "
                        "lie in another order, name them with --axes",
-                       sizes[TX_AXIS_CHANNEL]);
-    return tx_check_size(sizes[TX_AXIS_WIDTH], sizes[TX_AXIS_HEIGHT], sizes[TX_AXIS_CHANNEL], err);
+                       sizes[TX_ARRAY_CHANNEL]);
+    return tx_check_size(sizes[TX_ARRAY_WIDTH], sizes[TX_ARRAY_HEIGHT], sizes[TX_ARRAY_CHANNEL],
+                         err);
 }
 
 TX_KERNEL void copy_elements(uint8_t *dst, const uint8_t *src, struct span span, size_t size)
@@ -191,10 +192,10 @@ static bool read_rect(struct tx_page *page, struct tx_rect rect, uint8_t *dst, s
     size_t texel_size = tx_image_texel_size(&page->image);
     size_t row_size = rect.width * texel_size;
     struct span box[3] = {
-        {(size_t)page->image.channels, array->strides[TX_AXIS_CHANNEL],
+        {(size_t)page->image.channels, array->strides[TX_ARRAY_CHANNEL],
          (size_t)tx_type_size(array->type)},
-        {(size_t)rect.width, array->strides[TX_AXIS_WIDTH], texel_size},
-        {(size_t)rect.height, array->strides[TX_AXIS_HEIGHT], pitch},
+        {(size_t)rect.width, array->strides[TX_ARRAY_WIDTH], texel_size},
+        {(size_t)rect.height, array->strides[TX_ARRAY_HEIGHT], pitch},
     };
     uint64_t offset = self->offset + rect.x * box[1].from + rect.y * box[2].from;
     bool in_order = array->element != TX_ELEMENT_WIDE && box[1].from == texel_size &&
@@ -220,10 +221,11 @@ static bool open_page(struct tx_reader *reader, int index, struct tx_page **page
         return tx_fail_memory(err);
     self->reader = (const struct array_reader *)reader;
     const struct tx_array *array = &self->reader->array;
-    self->offset = array->offset + index * array->strides[TX_AXIS_PAGE];
+    self->offset = array->offset + index * array->strides[TX_ARRAY_PAGE];
     self->page = (struct tx_page){
-        .image = tx_image_plain((int)array->sizes[TX_AXIS_WIDTH], (int)array->sizes[TX_AXIS_HEIGHT],
-                                (int)array->sizes[TX_AXIS_CHANNEL], array->type),
+        .image =
+            tx_image_plain((int)array->sizes[TX_ARRAY_WIDTH], (int)array->sizes[TX_ARRAY_HEIGHT],
+                           (int)array->sizes[TX_ARRAY_CHANNEL], array->type),
         .access = TX_ACCESS_DIRECT,
         .read = read_rect,
         .close = close_page,
@@ -248,7 +250,11 @@ bool tx_array_open_reader(const struct tx_format *format, const struct tx_input 
     if (!self)
         return tx_fail_memory(err);
     *self = (struct array_reader){
-        .reader = {format, (int)array->sizes[TX_AXIS_PAGE], true, open_page, close_reader},
+        .reader = {.format = format,
+                   .page_count = (int)array->sizes[TX_ARRAY_PAGE],
+                   .pages_alike = true,
+                   .open_page = open_page,
+                   .close = close_reader},
         .fd = input->fd,
         .array = *array,
     };

@@ -56,7 +56,8 @@ struct tx_page {
 
 struct tx_reader {
     const struct tx_format *format;
-    int page_count;   /* as a user counts: without overviews, thumbnails and masks */
+    int page_count; /* as a user counts: without overviews, thumbnails and masks */
+    bool has_overviews;
     bool pages_alike; /* all are known to take as many bytes as the first */
 
     /* Safe on any thread. Any number of pages may be open, the same one twice too; all must be

@@ -62,22 +62,6 @@ static tmsize_t read_bytes(thandle_t context, void *data, tmsize_t wanted)
     return (tmsize_t)size;
 }
 
-bool tx_chunk_append(struct tx_chunk *chunk, const void *data, size_t size, struct tx_error *err)
-{
-    if (!chunk->bytes.data || chunk->size + size > chunk->bytes.capacity) {
-        struct tx_buffer larger = {0};
-        if (!tx_buffer_reserve(&larger, 2 * chunk->size + size, err))
-            return false;
-        if (chunk->bytes.data)
-            memcpy(larger.data, chunk->bytes.data, chunk->size);
-        tx_buffer_free(&chunk->bytes);
-        chunk->bytes = larger;
-    }
-    memcpy(chunk->bytes.data + chunk->size, data, size);
-    chunk->size += size;
-    return true;
-}
-
 static tmsize_t write_bytes(thandle_t context, void *data, tmsize_t size)
 {
     struct tx_tiff_handle *handle = context;

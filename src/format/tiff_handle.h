@@ -28,6 +28,3 @@ bool tx_tiff_handle_check(struct tx_tiff_handle *handle, bool succeeded, struct 
 
 /* Takes NULL too. */
 void tx_tiff_handle_close(struct tx_tiff_handle *handle);
-
-/* Adds bytes to the end of a chunk. */
-bool tx_chunk_append(struct tx_chunk *chunk, const void *data, size_t size, struct tx_error *err);

@@ -1,5 +1,6 @@
 #include "format/tiff_index.h"
 
+#include "base/grow.h"
 #include "base/image.h"
 
 #include <search.h>
@@ -9,7 +10,7 @@ enum { MAX_DEPTH = 4 }; /* of SubIFDs within SubIFDs */
 
 struct summary {
     uint64_t width, height, bits, samples, photometric;
-    bool reduced, mask, has_exif;
+    bool reduced, tiled, mask, has_exif;
 };
 
 struct walk {
@@ -75,6 +76,7 @@ static struct summary summarise(const struct walk *walk, const struct tx_directo
         .bits = tx_directory_number(directory, TIFFTAG_BITSPERSAMPLE),
         .samples = tx_directory_number(directory, TIFFTAG_SAMPLESPERPIXEL),
         .photometric = tx_directory_number(directory, TIFFTAG_PHOTOMETRIC),
+        .tiled = tx_directory_find(directory, TIFFTAG_TILEWIDTH),
         .mask = kind & FILETYPE_MASK,
         .has_exif = tx_directory_find(directory, TIFFTAG_EXIFIFD),
     };
@@ -90,12 +92,10 @@ static bool add_page(struct tx_tiff_index *index, uint64_t offset, struct tx_err
 {
     if (index->count == TX_MAX_PAGES)
         return tx_fail(err, "it is past the limit of 1,000,000 pages");
-    if ((index->count & (index->count - 1)) == 0) {
-        void *pages = realloc(index->pages, TX_MAX(2 * index->count, 1) * sizeof *index->pages);
-        if (!pages)
-            return tx_fail_memory(err);
-        index->pages = pages;
-    }
+    void *pages = tx_grow(index->pages, index->count, sizeof *index->pages);
+    if (!pages)
+        return tx_fail_memory(err);
+    index->pages = pages;
     index->pages[index->count++] = (struct tx_tiff_page_place){offset, 0};
     return true;
 }
@@ -112,6 +112,7 @@ static bool file_away(struct walk *walk, const struct summary *image, uint64_t o
     struct tx_tiff_index *index = walk->index;
     if (!walk->first_image)
         walk->first_image = offset;
+    index->has_overviews |= image->reduced && image->tiled && index->count;
     if (image->reduced)
         return true;
     if (!image->mask) {

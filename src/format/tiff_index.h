@@ -12,7 +12,8 @@ struct tx_tiff_page_place {
 struct tx_tiff_index {
     struct tx_tiff_page_place *pages;
     int count;
-    bool pages_differ; /* or may, in size, depth or channels */
+    bool has_overviews; /* reduced images in tiles, which thumbnails are not */
+    bool pages_differ;  /* or may, in size, depth or channels */
 };
 
 bool tx_tiff_index_read(const struct tx_container *container, struct tx_tiff_index *index,

@@ -241,6 +241,7 @@ bool tx_tiff_open_reader(const struct tx_input *input, const struct tx_read_opti
     bool ok = tx_container_open(&reader->container, err) &&
               tx_tiff_index_read(&reader->container, &reader->index, err);
     reader->reader.page_count = reader->index.count;
+    reader->reader.has_overviews = reader->index.has_overviews;
     reader->reader.pages_alike = !reader->index.pages_differ;
     if (!ok || !read_stack(reader, err)) {
         close_reader(&reader->reader);

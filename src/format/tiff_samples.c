@@ -6,8 +6,7 @@
 
 int tx_packing_scale(const struct tx_image *image)
 {
-    bool scaled = image->model == TX_MODEL_GREY && image->type == TX_U8 && 8 % image->bits == 0;
-    return scaled ? 255 / ((1 << image->bits) - 1) : 1;
+    return image->type == TX_U8 && tx_is_packed_grey(image) ? 255 / ((1 << image->bits) - 1) : 1;
 }
 
 TX_KERNEL void copy_fixed(uint8_t *dst, size_t dst_step, const uint8_t *src, size_t src_step,

@@ -204,10 +204,10 @@ static double vertical_unit(const struct tx_metadata *metadata)
         code = crs == in_feet[i] ? FOOT : code;
     for (size_t i = 0; i < TX_COUNT(in_survey_feet); i++)
         code = crs == in_survey_feet[i] ? SURVEY_FOOT : code;
-    return unit_size(code) > 0 ? unit_size(code) : 1;
+    return unit_size(code);
 }
 
-double tx_metadata_height_unit(const struct tx_metadata *metadata)
+double tx_metadata_height_unit(const struct tx_metadata *metadata, const char *path)
 {
     if (!metadata)
         return 1;
@@ -216,5 +216,12 @@ double tx_metadata_height_unit(const struct tx_metadata *metadata)
     double scale = scale_text ? strtod(scale_text, NULL) : 1;
     double unit = named_height_unit(tx_gdal_band_value(document, "unittype"));
     tx_xml_free(document);
-    return (isnormal(scale) ? scale : 1) * (unit > 0 ? unit : vertical_unit(metadata));
+    unit = unit > 0 ? unit : vertical_unit(metadata);
+    double map_unit = tx_geo_is_geographic(metadata) ? 0 : tx_geo_unit(metadata);
+    if (unit == 0 && fabs(map_unit / unit_size(FOOT) - 1) < 0.001)
+        tx_notice_once(path,
+                       "its map is in feet, but its heights name no unit and are taken for metres; "
+                       "if they are feet too, add --strength %.7g",
+                       map_unit);
+    return (isnormal(scale) ? scale : 1) * (unit > 0 ? unit : 1);
 }

@@ -40,7 +40,7 @@ double tx_imagej_frames(const char *description)
 
 bool tx_imagej_place(struct tx_stack *stack, struct tx_error *err)
 {
-    static const enum tx_axis order[TX_AXES] = {TX_AXIS_C, TX_AXIS_Z, TX_AXIS_T};
+    static const enum tx_stack_axis order[TX_AXES] = {TX_AXIS_C, TX_AXIS_Z, TX_AXIS_T};
     const char *description = tx_stack_description(stack), *unit = value_of(description, "unit");
     if (unit && !value_of(description, "yunit"))
         stack->unit = tx_unit_metres(unit, strcspn(unit, "\r\n"));

@@ -47,8 +47,9 @@ bool tx_metadata_is_georeferenced(const struct tx_metadata *metadata);
 bool tx_metadata_ground_metres(const struct tx_metadata *metadata, double x, double y, double dx,
                                double dy, double metres[2], struct tx_error *err);
 
-/* Metres in one unit of a georeferenced height: 1 unless the file says otherwise. */
-double tx_metadata_height_unit(const struct tx_metadata *metadata);
+/* Metres in one unit of a georeferenced height: 1 unless the file says otherwise. If that is in
+ * doubt, a notice names `path`. */
+double tx_metadata_height_unit(const struct tx_metadata *metadata, const char *path);
 
 /* Where a stack names its axes: how many Z planes lie among `pages` of its pages from `first` on,
  * and how many pages apart. Both are 0 if Z does not run evenly through them. */

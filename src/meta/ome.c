@@ -22,7 +22,7 @@ static double unit_of(const struct tx_xml *pixels, int axis)
 
 struct shape {
     int size[TX_AXES];
-    enum tx_axis order[TX_AXES]; /* fastest first */
+    enum tx_stack_axis order[TX_AXES]; /* fastest first */
 };
 
 static bool read_shape(const struct tx_xml *pixels, struct shape *shape)

@@ -95,7 +95,7 @@ bool tx_stack_make_room(struct tx_stack *stack, int series_count, struct tx_erro
 }
 
 bool tx_stack_place_in_order(struct tx_stack *stack, const double sizes[TX_AXES],
-                             const enum tx_axis order[TX_AXES], struct tx_error *err)
+                             const enum tx_stack_axis order[TX_AXES], struct tx_error *err)
 {
     for (int axis = 0; axis < TX_AXES; axis++)
         if (!(sizes[axis] >= 1 && sizes[axis] == rint(sizes[axis])))

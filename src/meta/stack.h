@@ -3,7 +3,7 @@
 
 #include "meta/content.h"
 
-enum tx_axis { TX_AXIS_C, TX_AXIS_Z, TX_AXIS_T, TX_AXES };
+enum tx_stack_axis { TX_AXIS_C, TX_AXIS_Z, TX_AXIS_T, TX_AXES };
 #define TX_AXIS_LETTERS "CZT"
 
 /* Which plane of which series a page is. */

@@ -15,7 +15,7 @@ bool tx_stack_make_room(struct tx_stack *stack, int series_count, struct tx_erro
 
 /* Makes the pages one series, with the axes in `order` (fastest first), if the sizes fit them. */
 bool tx_stack_place_in_order(struct tx_stack *stack, const double sizes[TX_AXES],
-                             const enum tx_axis order[TX_AXES], struct tx_error *err);
+                             const enum tx_stack_axis order[TX_AXES], struct tx_error *err);
 
 /* Metres in a unit of length, by the names that ImageJ and OME use; 0 if it is unknown. */
 double tx_unit_metres(const char *name, size_t length);

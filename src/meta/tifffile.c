@@ -52,7 +52,7 @@ bool tx_tifffile_place(struct tx_stack *stack, struct tx_error *err)
     size_t leading = axes ? strspn(axes, TX_AXIS_LETTERS) : 0;
 
     double sizes[TX_AXES];
-    enum tx_axis order[TX_AXES] = {0};
+    enum tx_stack_axis order[TX_AXES] = {0};
     size_t named = 0, unnamed = TX_AXES;
     for (int axis = 0; axis < TX_AXES && leading <= TX_AXES; axis++) {
         const char *letter = leading ? memchr(axes, TX_AXIS_LETTERS[axis], leading) : NULL;

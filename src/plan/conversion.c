@@ -36,7 +36,8 @@ static struct tx_scale scale_of_window(const struct tx_plan *plan, struct tx_ran
 }
 
 static bool choose_type(const struct tx_plan *plan, const struct tx_request *request,
-                        enum tx_container container, struct tx_image *output, struct tx_error *err)
+                        enum tx_output_kind container, struct tx_image *output,
+                        struct tx_error *err)
 {
     bool png = container == TX_INTO_PNG;
     if (request->has_type)
@@ -83,6 +84,11 @@ bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *r
     enum tx_range_kind range = target->range.kind;
     bool pictured = plan->is_measure && range == TX_RANGE_DEFAULT && whole &&
                     tx_type_is_proportional(output.type);
+    if (pictured && target->container != TX_INTO_PNG)
+        tx_notice_once(plan->path,
+                       "%s holds a picture, whose full range stands for %g to %g; --range keep "
+                       "stores the numbers themselves",
+                       tx_type_names[output.type], plan->picture[0], plan->picture[1]);
     if (range == TX_RANGE_VALUES || pictured) {
         bool found = request->range.kind == TX_RANGE_PERCENTILES;
         conversion->colour = pictured ? scale_between(plan->picture[0], plan->picture[1], to)

@@ -97,9 +97,10 @@ static bool pick_channels(struct tx_plan *plan, const struct tx_copy_step *copy,
     for (int c = 0; c < count; c++) {
         held[c] = copy->channels[c];
         if (held[c] >= bands)
-            return tx_fail(err,
-                           "--channels names channel %d, but the image has only %d, counted from 0",
-                           held[c], bands);
+            return tx_fail(
+                err, "--channels names channel %d, but the image has only %d, counted from 0%s",
+                held[c], bands,
+                bands == 1 ? "; a stack keeps its channels in pages, which --page picks" : "");
         sources[c] = plan->picks ? plan->channels[held[c]] : held[c];
     }
     held[count] = bands;

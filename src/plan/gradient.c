@@ -83,7 +83,8 @@ static bool add_row_matrices(const struct tx_plan *plan, struct tx_pass *pass,
         return false;
     bool on_ground = (step->kind == TX_SLOPE || step->kind == TX_HILLSHADE) && !step->spacing[0] &&
                      tx_metadata_is_georeferenced(plan->image.metadata);
-    double gain = step->strength * (on_ground ? tx_metadata_height_unit(plan->image.metadata) : 1);
+    double gain = step->strength *
+                  (on_ground ? tx_metadata_height_unit(plan->image.metadata, plan->path) : 1);
     double matrix[4] = {step->spacing[0] ? 1 / step->spacing[0] : 1, 0, 0,
                         step->spacing[0] ? 1 / step->spacing[1] : 1};
     if (step->kind == TX_NORMAL) {

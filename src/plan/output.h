@@ -6,7 +6,7 @@
 
 #include "plan/plan.h"
 
-enum tx_container { TX_INTO_PNG, TX_INTO_TIFF, TX_INTO_ARRAY };
+enum tx_output_kind { TX_INTO_PNG, TX_INTO_TIFF, TX_INTO_ARRAY };
 
 /* What the samples of a page or of a result are like. */
 struct tx_extent {
@@ -22,7 +22,7 @@ struct tx_surveyor {
 };
 
 struct tx_target {
-    enum tx_container container;
+    enum tx_output_kind container;
     struct tx_range range;        /* the request's, with percentiles worked out to values */
     struct tx_surveyor *surveyor; /* NULL to assume that the data fits and that some is missing */
 };

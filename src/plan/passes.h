@@ -64,16 +64,5 @@ static inline enum tx_type tx_working_type(const struct tx_stage *stage)
 bool tx_resolve_border(const struct tx_plan *plan, const struct tx_step *step, double *border,
                        struct tx_error *err);
 
-/* Whether a float cannot hold every value of the type. */
-static inline bool tx_type_needs_double(enum tx_type type)
-{
-    return type == TX_U32 || type == TX_I32 || type == TX_F64;
-}
-
-static inline bool tx_is_packed_grey(const struct tx_image *image)
-{
-    return image->model == TX_MODEL_GREY && image->bits < 8 && 8 % image->bits == 0;
-}
-
 /* A value as the type stores it. */
 double tx_stored_value(enum tx_type type, double value);

@@ -33,22 +33,43 @@ static bool open_input(const char *path, const char *temp, struct tx_input *inpu
     return copied;
 }
 
-static bool find_z_axis(struct tx_file *file, struct tx_error *err)
+/* Makes the file one result of projecting all its pages, if their axes are named and include Z. */
+static bool pick_projection(struct tx_file *file, const struct tx_metadata *metadata,
+                            struct tx_error *err)
+{
+    int total = file->reader->page_count, result = file->first_page, count, stride;
+    if (!tx_metadata_z_axis(metadata, 0, total, &count, &stride) || count == 1)
+        return true;
+    file->z_count = count;
+    file->z_stride = stride;
+    if (count == 0)
+        return true;
+    if (result >= total / count)
+        return tx_fail(err, "--page %d: --project makes %d page%s of it, counted from 0", result,
+                       total / count, total == count ? "" : "s");
+    file->first_page = 0;
+    file->first_page = tx_leaf_page(file, result);
+    file->page_count = count;
+    return true;
+}
+
+static bool find_z_axis(struct tx_file *file, const struct tx_recipe *recipe, struct tx_error *err)
 {
     struct tx_page *page;
     if (!file->reader->open_page(file->reader, 0, &page, err))
         return false;
     tx_metadata_z_axis(page->image.metadata, file->first_page, file->page_count, &file->z_count,
                        &file->z_stride);
+    bool picked = !recipe->has_pages || recipe->has_page_range ||
+                  pick_projection(file, page->image.metadata, err);
     page->close(page);
-    if (file->z_count == 1 && file->page_count > 1)
+    if (picked && file->z_count == 1 && file->page_count > 1)
         tx_notice(file->input.path,
                   "its axes are named and it has only one Z plane, so --project changes nothing");
-    if (file->z_count < 1)
-        return tx_fail(
-            err,
-            "Z does not run evenly through its pages; pick the pages to project with --page N-M");
-    return true;
+    if (picked && file->z_count < 1)
+        return tx_fail(err, "Z does not run evenly through these pages; --page N-M must pick as "
+                            "many planes of each channel and time");
+    return picked;
 }
 
 static bool pick_pages(struct tx_file *file, const struct tx_recipe *recipe, struct tx_error *err)
@@ -61,7 +82,7 @@ static bool pick_pages(struct tx_file *file, const struct tx_recipe *recipe, str
     file->page_count = recipe->has_pages ? recipe->last_page - recipe->first_page + 1 : total;
     file->z_count = recipe->projection ? file->page_count : 1;
     file->z_stride = 1;
-    return !recipe->projection || find_z_axis(file, err);
+    return !recipe->projection || find_z_axis(file, recipe, err);
 }
 
 static void close_file(struct tx_file *file)

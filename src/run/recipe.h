@@ -9,7 +9,7 @@ struct tx_recipe {
     struct tx_request request;
     struct tx_read_options read;
 
-    bool has_pages;
+    bool has_pages, has_page_range;
     int first_page, last_page;
     enum tx_projection projection;
     bool expand, strip;

@@ -7,13 +7,18 @@ static bool can_hold(const struct tx_image *image, double value)
             value <= tx_type_highest(image->type));
 }
 
-/* Applies what the user declared about the samples. */
-static bool declare(struct tx_image *image, const struct tx_request *request, struct tx_error *err)
+static void heed_alpha_option(struct tx_image *image, const struct tx_request *request)
 {
     if (request->ignore_alpha) {
         image->alpha = -1;
         image->premultiplied = false;
     }
+}
+
+/* Applies what the user declared about the samples. */
+static bool declare(struct tx_image *image, const struct tx_request *request, struct tx_error *err)
+{
+    heed_alpha_option(image, request);
     if (request->has_nodata && !can_hold(image, request->nodata))
         return tx_fail(err, "--nodata %g is not a value that %s holds", request->nodata,
                        tx_type_names[image->type]);
@@ -39,8 +44,10 @@ static bool open_treated(struct tx_reader *reader, int index, struct tx_page **p
         ok = tx_page_to_srgb(page, sheet->path, err);
     else if (ok && model == TX_MODEL_LAB && sheet->treatment.offset_lab)
         ok = tx_page_flip_lab(page, err);
-    if (ok)
+    if (ok) {
+        heed_alpha_option(&(*page)->image, sheet->request); /* a palette may have brought alpha */
         return true;
+    }
     (*page)->close(*page);
     *page = NULL;
     return false;

@@ -38,7 +38,7 @@ struct page_surveyor {
     struct tx_extent extents[2];
 };
 
-static enum tx_container container_of(const struct tx_format *format)
+static enum tx_output_kind container_of(const struct tx_format *format)
 {
     if (format == &tx_formats[TX_FORMAT_PNG])
         return TX_INTO_PNG;
@@ -61,7 +61,7 @@ static bool plan_page(struct write_flow *self, struct tx_worker *worker, int ind
                       struct tx_sheet *sheet, struct tx_error *err)
 {
     const struct tx_request *request = &self->book->recipe->request;
-    enum tx_container container = container_of(self->destination->format);
+    enum tx_output_kind container = container_of(self->destination->format);
     struct tx_treatment treatment = {.to_srgb = container == TX_INTO_PNG};
     do {
         struct page_surveyor surveyor = {
@@ -82,7 +82,7 @@ static bool follow_metadata(const struct write_flow *self, int index, struct tx_
     struct tx_plan *plan = &sheet->plan;
     const struct tx_book *book = self->book;
     struct page_state *state = sheet->state;
-    enum tx_container container = container_of(self->destination->format);
+    enum tx_output_kind container = container_of(self->destination->format);
     bool projected = sheet->file->z_count > 1;
     struct tx_change change = {
         .from = &plan->source,
@@ -173,7 +173,7 @@ static bool open_writer(struct write_flow *self, const struct tx_sheet *first, s
 static void mention_losses(const struct write_flow *self, const struct tx_sheet *sheet)
 {
     const struct tx_plan *plan = &sheet->plan;
-    enum tx_container container = container_of(self->destination->format);
+    enum tx_output_kind container = container_of(self->destination->format);
     const struct tx_image *source = &plan->source;
     bool from_array = container_of(sheet->file->reader->format) == TX_INTO_ARRAY;
     bool surely_alpha = sheet->request->ignore_alpha || (from_array && plan->image.channels == 4);
@@ -188,6 +188,9 @@ static void mention_losses(const struct write_flow *self, const struct tx_sheet 
                        source->height, source->channels);
     if (container == TX_INTO_ARRAY && tx_metadata_is_georeferenced(plan->source.metadata))
         tx_notice_once(sheet->path, "dropped the georeferencing, which only TIFF holds");
+    if (container == TX_INTO_TIFF && sheet->file->reader->has_overviews &&
+        !self->book->recipe->pyramid)
+        tx_notice_once(sheet->path, "dropped the overviews; --pyramid makes new ones");
 }
 
 static bool open_full_page(struct write_flow *self, struct tx_worker *worker, int index,
@@ -312,7 +315,7 @@ bool tx_write_book(struct tx_book *book, const struct tx_destination *destinatio
         return tx_fail(err, "a PNG holds one page, not %d; pick %s, or write to a folder or a TIFF",
                        book->page_count,
                        book->recipe->projection
-                           ? "one time and channel with --page, as --project reduces only Z"
+                           ? "one time and channel with --page N, as --project reduces only Z"
                            : "one with --page, reduce them with --project");
     struct write_flow self = {
         .flow = {.page_count = book->page_count,

@@ -53,7 +53,7 @@ static void ask_everything(const struct tx_metadata *metadata)
     tx_metadata_describe(metadata, object);
     json_decref(object);
     tx_metadata_dpi(metadata, numbers);
-    tx_metadata_height_unit(metadata);
+    tx_metadata_height_unit(metadata, NULL);
     tx_metadata_ground_metres(metadata, 1, 2, 1, 0, numbers, &err);
 }
 

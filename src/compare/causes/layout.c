@@ -195,7 +195,8 @@ static bool find_pitch(const struct tx_inquiry *inquiry, struct tx_layout *best)
 static json_t *pitch_cause(const struct tx_inquiry *inquiry, const struct tx_layout *layout)
 {
     const char *hint = "A padded row was taken for a packed one, or the reverse: pass the pitch "
-                       "that cudaMallocPitch returned, in bytes, to every kernel and copy.";
+                       "that cudaMallocPitch returned, in bytes, to every kernel and copy, "
+                       "or after the type in --raw.";
     enum tx_type type = inquiry->actual.raster.meant.type;
     json_int_t size = tx_type_size(type), written = layout->written * size,
                read = layout->read * size;
