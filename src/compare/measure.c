@@ -100,6 +100,13 @@ static void measure_any(const struct measuring *self, int x, int y, int count,
     tx_side_read(&pair->sides[TX_ACTUAL], x, y, count, actual);
     int channels = pair->sides[TX_EXPECTED].channels, first = -1, last = 0;
     bool indexed = pair->sides[TX_EXPECTED].indices.samples;
+    if (!indexed && memcmp(expected, actual, (size_t)count * channels * sizeof *actual) == 0) {
+        int64_t finite = 0;
+        for (int i = 0; i < count * channels; i++)
+            finite += fabs(expected[i]) < INFINITY;
+        total->samples += finite;
+        return;
+    }
     struct tx_measures part = {0};
     for (int t = 0; t < count; t++) {
         double worst = 0;
