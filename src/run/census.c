@@ -28,7 +28,7 @@ static bool open_page(struct tx_flow *flow, struct tx_worker *worker, int index,
         self->type = plan->held_type;
         self->levels = tx_type_size(self->type) == 1 ? 1 << 8 : 1 << 16;
     }
-    /* A page had best have about as many samples as there are counters to go through. */
+    /* For a tiny page, going through the counters would cost more than it saves. */
     self->unsuited = plan->held_type != self->type || tx_type_size(self->type) > 2 ||
                      plan->may_miss || plan->image.channels * self->levels > MOST_COUNTERS ||
                      (int64_t)plan->image.width * plan->image.height < (int64_t)self->levels / 64;
