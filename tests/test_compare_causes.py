@@ -153,3 +153,26 @@ def test_advice_on_misdescribed_data(texel):
     floats = scene().astype(np.float32)
     for pair in ((scene(), floats), (floats, scene())):
         assert "--range keep" in compare(texel, *pair)["causes"][0]["hint"]
+
+
+def test_a_strip_under_noise_as_strong_as_the_picture(texel):
+    faint = (33000 + terrain() / 4).astype(np.uint16)
+    actual = add_noise(
+        np.pad(faint[:160, :192], ((0, 13), (0, 19), (0, 0))), faint.std(), seeded(1)
+    )
+    assert kinds(compare(texel, faint, actual)) == ["unwritten"]
+
+
+def test_a_strip_beside_a_faint_shift_is_no_border(texel):
+    expected = scene() // 4 + 160
+    moved = stored(ndimage.shift(expected * 1.0, (0.5, 0.5, 0), order=1, mode="nearest"), expected)
+    moved[-10:] = moved[:, -10:] = 0
+    assert kinds(compare(texel, expected, moved))[0] == "unwritten"
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_padded_frame_buffer_from_either_end(texel, step):
+    expected = scene()
+    dump = np.pad(expected[::step], ((0, 0), (0, 43), (0, 0))).ravel()[: expected.size]
+    (cause,) = compare(texel, expected, dump.reshape(expected.shape))["causes"]
+    assert (cause["kind"], cause["pitch"], cause["upside_down"]) == ("pitch", 960, step < 0)

@@ -76,7 +76,7 @@ struct tx_guess {
 typedef bool tx_fitter(const struct tx_inquiry *inquiry, const struct tx_guess *base, int variant,
                        struct tx_guess *next);
 
-enum { TX_LAYOUT_VARIANTS = 11, TX_MOTION_SCRATCH = 200000 };
+enum { TX_LAYOUT_VARIANTS = 12, TX_MOTION_SCRATCH = 200000 };
 tx_fitter tx_fit_layout, tx_fit_channels, tx_fit_motion, tx_fit_filter, tx_fit_gain, tx_fit_gamma,
     tx_fit_premultiplied, tx_fit_swapped, tx_fit_truncation, tx_fit_grid;
 
@@ -96,6 +96,14 @@ static inline int tx_plane_count(const struct tx_inquiry *inquiry)
 static inline size_t tx_sample_count(const struct tx_inquiry *inquiry)
 {
     return (size_t)tx_plane_count(inquiry) * TX_PLANE;
+}
+
+static inline bool tx_sample_is_in(const struct tx_inquiry *inquiry, size_t i, struct tx_rect rect)
+{
+    const struct tx_patch *patch = &inquiry->patches[i / TX_PLANE / inquiry->channels];
+    int x = patch->x + (int)(i % TX_PATCH) - rect.x;
+    int y = patch->y + (int)(i % TX_PLANE / TX_PATCH) - rect.y;
+    return x >= 0 && y >= 0 && x < rect.width && y < rect.height;
 }
 
 static inline double tx_plane_weight(const struct tx_inquiry *inquiry, int plane)

@@ -41,7 +41,7 @@ static int64_t source_index(const struct tx_inquiry *inquiry, const struct tx_la
         sample = y * layout->read + x * channels + channel;
         int64_t row = sample / layout->written, column = sample % layout->written;
         return row < from->height && column < from->width * channels
-                   ? tx_side_index(from, 0, (int)row) + column
+                   ? flipped_index(from, layout->flip, 0, (int)row) + column
                    : -1;
     }
 }
@@ -178,6 +178,7 @@ static bool find_pitch(const struct tx_inquiry *inquiry, struct tx_layout *best)
     for (int64_t pitch = TX_MAX(rows[0] / 8, 1); pitch <= most; pitch++) {
         for (int packed = 0; packed < 2; packed++) {
             struct tx_layout layout = {.kind = TX_RESTRIDED,
+                                       .flip = {false, best->flip[1]},
                                        .written = packed ? rows[TX_EXPECTED] : pitch,
                                        .read = packed ? pitch : rows[TX_ACTUAL]};
             bool is_crop = layout.written == layout.read && rows[TX_ACTUAL] <= rows[TX_EXPECTED];
@@ -200,22 +201,23 @@ static json_t *pitch_cause(const struct tx_inquiry *inquiry, const struct tx_lay
     enum tx_type type = inquiry->actual.raster.meant.type;
     json_int_t size = tx_type_size(type), written = layout->written * size,
                read = layout->read * size;
-    json_t *parameters =
-        json_pack("{s:I, s:I, s:o, s:o}", "pitch", written, "read_pitch", read, "pitch_texels",
-                  tx_rounded((double)layout->written / inquiry->channels, 9), "read_pitch_texels",
-                  tx_rounded((double)layout->read / inquiry->channels, 9));
+    json_t *parameters = json_pack(
+        "{s:b, s:I, s:I, s:o, s:o}", "upside_down", layout->flip[1], "pitch", written, "read_pitch",
+        read, "pitch_texels", tx_rounded((double)layout->written / inquiry->channels, 9),
+        "read_pitch_texels", tx_rounded((double)layout->read / inquiry->channels, 9));
     const struct tx_side *expected = inquiry->expected, *actual = &inquiry->actual;
     if (!inquiry->same_shape && actual->width == expected->height &&
         actual->height == expected->width && layout->written == tx_side_index(expected, 0, 1))
         hint = "Width and height are swapped: --raw takes the width first, and NumPy the height.";
     if (written == read)
         return tx_cause("pitch", parameters, hint,
-                        "the padding of rows with pitch %lld bytes is part of the image", written);
+                        "the padding of rows with pitch %lld bytes is part of the image%s", written,
+                        layout->flip[1] ? ", which is upside down" : "");
     return tx_cause(
         "pitch", parameters, hint,
-        "rows were written with pitch %lld bytes (%.9g texels) and read with %lld (%.9g)", written,
-        (double)layout->written / inquiry->channels, read,
-        (double)layout->read / inquiry->channels);
+        "rows were written with pitch %lld bytes (%.9g texels) and read with %lld (%.9g)%s",
+        written, (double)layout->written / inquiry->channels, read,
+        (double)layout->read / inquiry->channels, layout->flip[1] ? ", and are upside down" : "");
 }
 
 static const struct {
@@ -237,6 +239,7 @@ static const struct {
     {{.kind = TX_IN_PLANES}, "chw", "each channel is a plane of its own"},
     {{.kind = TX_FROM_PLANES}, "hwc", "interleaved channels were read as planes"},
     {{.kind = TX_RESTRIDED}, NULL, NULL},
+    {{.kind = TX_RESTRIDED, .flip = {false, true}}, NULL, NULL},
 };
 
 static json_t *layout_cause(int variant)

@@ -94,6 +94,22 @@ static bool looks_stale(const struct tx_inquiry *inquiry, const struct tx_region
     return thickest >= 3 && sqrt(mean) > (range[1] - range[0]) / 6;
 }
 
+/* Whether the error within a rectangle is white noise, whose neighbours differ by twice its square.
+ */
+static bool is_noise_in(const struct tx_inquiry *inquiry, struct tx_rect rect)
+{
+    double squares = 0, steps = 0;
+    for (size_t i = 0; i < tx_sample_count(inquiry); i++) {
+        if (i % TX_PATCH == 0 || !tx_sample_is_in(inquiry, i - 1, rect) ||
+            !tx_sample_is_in(inquiry, i, rect))
+            continue;
+        double error = inquiry->error[i], step = error - inquiry->error[i - 1];
+        squares += isfinite(step) ? error * error : 0;
+        steps += isfinite(step) ? step * step : 0;
+    }
+    return steps > 1.7 * squares;
+}
+
 /* The rest must be close in EXPECTED's own terms, not just beside a huge error in the region. */
 bool tx_stands_out(const struct tx_inquiry *inquiry, const struct tx_region *region,
                    const struct tx_measures *measures)
@@ -102,7 +118,8 @@ bool tx_stands_out(const struct tx_inquiry *inquiry, const struct tx_region *reg
     double sound = (double)tx_area(region->sound);
     double rest = fmax(measures->squares - region->inside.squares * (1 + 1e-9), 0) / sound;
     return rest < region->inside.squares / ((double)measures->texels - sound) / 40 &&
-           sqrt(rest / inquiry->channels) <= (range[1] - range[0]) / 12;
+           (sqrt(rest / inquiry->channels) <= (range[1] - range[0]) / 12 ||
+            is_noise_in(inquiry, region->sound));
 }
 
 /* Line 0 is at the left for axis 0, and at the top for axis 1. */

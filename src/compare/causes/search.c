@@ -207,14 +207,9 @@ static void offer_alone(struct search *search, json_t *cause, double remaining, 
 static void explore_beside(struct search *search, const struct tx_region *region, double share)
 {
     struct tx_inquiry *inquiry = &search->inquiry;
-    struct tx_rect sound = region->sound;
-    for (size_t i = 0; i < tx_sample_count(inquiry); i++) {
-        const struct tx_patch *patch = &inquiry->patches[i / TX_PLANE / inquiry->channels];
-        int x = patch->x + (int)(i % TX_PATCH) - sound.x;
-        int y = patch->y + (int)(i % TX_PLANE / TX_PATCH) - sound.y;
-        if (x < 0 || y < 0 || x >= sound.width || y >= sound.height)
+    for (size_t i = 0; i < tx_sample_count(inquiry); i++)
+        if (!tx_sample_is_in(inquiry, i, region->sound))
             inquiry->observed[i] = NAN;
-    }
     search->most--;
     explore_all(search);
     search->most++;
@@ -230,7 +225,8 @@ static void explore_beside(struct search *search, const struct tx_region *region
         json_array_insert(search->best.causes, 0, region->cause);
 }
 
-/* A shift or a filter often spoils the rim most, so one fitted cause goes before any region. */
+/* A shift or a filter often spoils the rim most, so one fitted cause goes before any region. A
+ * rim may hold a strip, so the strip goes first. */
 static void try_regions(struct search *search, const struct tx_region regions[2],
                         const struct tx_measures *measures)
 {
@@ -243,7 +239,7 @@ static void try_regions(struct search *search, const struct tx_region regions[2]
         if (regions[i].cause)
             tx_set_remaining(regions[i].cause, shares[i], rmse);
         if (shares[i] <= TX_EXPLAINED && tx_stands_out(&search->inquiry, &regions[i], measures))
-            offer_alone(search, regions[i].cause, shares[i], rmse, (shares[i] + 0.005) * (1 + i));
+            offer_alone(search, regions[i].cause, shares[i], rmse, i);
     }
     for (int i = 0; i < 2 && !settled && !search->best.causes; i++)
         if (shares[i] < 1 - TX_EXPLAINED / 2)
