@@ -75,6 +75,7 @@ enum {
     TX_PROBE_TOKENS = 16 << 10,
     TX_PROBE_CELL = 4,
     TX_PROBE_STRIDE = 23,
+    TX_PROBE_REACH = 64, /* tokens that a match is followed for */
     TX_PROBE_HASH_BITS = 14,
     TX_PROBE_MATCH_COST = 14, /* bits */
 };
@@ -93,6 +94,7 @@ TX_KERNEL uint32_t tx_cell_hash(const uint16_t *tokens, uint32_t place)
 
 struct tx_probe_sums {
     uint32_t cost, saving; /* in bits */
+    uint32_t tokens;
 };
 
 TX_KERNEL int tx_cell_cost(const uint16_t *tokens, uint32_t place, const uint32_t *token_codes)
@@ -103,24 +105,34 @@ TX_KERNEL int tx_cell_cost(const uint16_t *tokens, uint32_t place, const uint32_
     return cost;
 }
 
-/* Adds the two cells at `place`, for which the table holds `earliest`. If the first matches and the
- * second does not, the second is taken to fare as the first did. */
-TX_KERNEL void tx_probe_place(const uint16_t *tokens, uint32_t place, uint32_t earliest,
-                              const uint32_t *token_codes, struct tx_probe_sums *sums)
+/* Adds the two cells at `place`, for which the table holds `earliest`. They bear their share of the
+ * cost of the match that starts there. If only the first matches, the second is taken to fare
+ * alike. */
+TX_KERNEL void tx_probe_place(const uint16_t *tokens, uint32_t count, uint32_t place,
+                              uint32_t earliest, const uint32_t *token_codes,
+                              struct tx_probe_sums *sums)
 {
-    int first_cost = tx_cell_cost(tokens, place, token_codes);
-    int cost = first_cost + tx_cell_cost(tokens, place + TX_PROBE_CELL, token_codes);
-    bool first_matches = tx_cell_at(tokens, place) == tx_cell_at(tokens, earliest);
-    bool second_matches =
-        tx_cell_at(tokens, place + TX_PROBE_CELL) == tx_cell_at(tokens, earliest + TX_PROBE_CELL);
-    int saving =
-        second_matches ? cost - TX_PROBE_MATCH_COST : 2 * (first_cost - TX_PROBE_MATCH_COST);
+    int cost = tx_cell_cost(tokens, place, token_codes) +
+               tx_cell_cost(tokens, place + TX_PROBE_CELL, token_codes);
+    uint32_t reach = earliest < place ? TX_MIN(count - place, (uint32_t)TX_PROBE_REACH) : 0,
+             length = 0;
+    int matched = 0;
+    for (; length + TX_PROBE_CELL <= reach &&
+           tx_cell_at(tokens, place + length) == tx_cell_at(tokens, earliest + length);
+         length += TX_PROBE_CELL)
+        matched += tx_cell_cost(tokens, place + length, token_codes);
     sums->cost += (uint32_t)cost;
-    sums->saving += (uint32_t)((earliest < place) * first_matches * TX_MAX(saving, 0));
+    if (matched > TX_PROBE_MATCH_COST)
+        sums->saving +=
+            (uint32_t)(length == TX_PROBE_CELL ? 2 * (matched - TX_PROBE_MATCH_COST)
+                                               : cost - cost * TX_PROBE_MATCH_COST / matched);
 }
 
-/* The probe sees about half of what matches save, and less after TIFF's weaker predictors. */
-TX_KERNEL bool tx_needs_matches(const struct tx_coding *coding, struct tx_probe_sums sums)
+/* The probe sees about half of what matches save, and less after TIFF's weaker predictors. Of a
+ * chunk that is all but blank, they would save a large share of next to nothing. */
+TX_KERNEL bool tx_needs_matches(const struct tx_coding *coding, size_t filtered_size,
+                                struct tx_probe_sums sums)
 {
-    return sums.saving * (tx_coding_is_png(coding) ? 11 : 24) > sums.cost;
+    bool blank = sums.tokens < TX_PROBE_TOKENS && sums.tokens < filtered_size / 128;
+    return !blank && sums.saving * (tx_coding_is_png(coding) ? 11 : 24) > sums.cost;
 }

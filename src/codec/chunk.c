@@ -151,7 +151,7 @@ static bool make_blocks(const struct tx_coding *coding, struct job *job, struct 
     struct tx_run_coder *coder = &job->workspace->coder;
     runs->make_code(coder, job->bytes, job->size, job->last);
     if (coding->effort == TX_EFFORT_DEFAULT &&
-        tx_needs_matches(coding, runs->probe(coder, job->bytes, job->size)))
+        tx_needs_matches(coding, job->size, runs->probe(coder, job->bytes, job->size)))
         return use_library(job, QUICK_LEVEL, err);
     job->bits = runs->pack(coder, job->bytes, job->size, job->out);
     if (job->bits > 8 * (uint64_t)job->size)

@@ -207,17 +207,17 @@ __device__ tx_probe_sums probe(const plan &job)
     for (uint32_t i = threadIdx.x; i < 1 << TX_PROBE_HASH_BITS; i += blockDim.x)
         earliest[i] = UINT32_MAX;
     if (threadIdx.x == 0)
-        sums = {0, 0};
+        sums = {0, 0, count};
     __syncthreads();
     for (uint32_t at = threadIdx.x; at + TX_PROBE_CELL <= count; at += blockDim.x)
         atomicMin(&earliest[tx_cell_hash(tokens, at)], at);
     __syncthreads();
 
-    tx_probe_sums own = {0, 0};
+    tx_probe_sums own = {};
     for (uint32_t at = threadIdx.x * TX_PROBE_STRIDE; at + 2 * TX_PROBE_CELL <= count;
          at += blockDim.x * TX_PROBE_STRIDE)
-        tx_probe_place(tokens, at, __ldcg(&earliest[tx_cell_hash(tokens, at)]), job.token_codes,
-                       &own);
+        tx_probe_place(tokens, count, at, __ldcg(&earliest[tx_cell_hash(tokens, at)]),
+                       job.token_codes, &own);
     own = {tx_warp_sum(own.cost), tx_warp_sum(own.saving)};
     if (lane() == 0) {
         atomicAdd(&sums.cost, own.cost);
@@ -245,7 +245,8 @@ __global__ void __launch_bounds__(PLAN_THREADS, 1) plan_chunks(tx_gpu_batch batc
                 &huffman,
                 token_codes};
     make_code(job, !tx_coding_is_png(&batch.coding));
-    if (batch.coding.effort == TX_EFFORT_DEFAULT && tx_needs_matches(&batch.coding, probe(job)))
+    if (batch.coding.effort == TX_EFFORT_DEFAULT &&
+        tx_needs_matches(&batch.coding, batch.filtered_size(index), probe(job)))
         return;
     if (threadIdx.x <= huffman.header_bits / 32)
         chunk->header[threadIdx.x] = huffman.header[threadIdx.x];
