@@ -267,7 +267,7 @@ def main() -> None:
     if not shutil.which(args.texel):
         sys.exit(f"{args.texel} is not there: build it, or name it with --texel")
     os.environ["VIPS_DISC_THRESHOLD"] = "8g"  # or it would turn large images through a file
-    cases = [c for c in CASES if re.search(args.only, c.name) and sweep_inputs.can_make(c.source)]
+    cases = [c for c in CASES if re.search(args.only, c.name)]
     print(f"{CORES} cores, {args.clock} time, best of {args.repeats}; {', '.join(args.peers)}")
     start_up = 0 if args.cold else start_up_seconds(args.texel, CLOCKS[args.clock])
     print(f"Beside a library, texel's time is less {start_up * 1e3:.2f} ms for starting")
@@ -275,7 +275,12 @@ def main() -> None:
     results = []
     with tempfile.TemporaryDirectory(dir=args.work) as scratch, suppress(KeyboardInterrupt):
         for case in cases:
-            results.append(Contest(case, args, Path(scratch)).hold())
+            try:
+                contest = Contest(case, args, Path(scratch))
+            except OSError as error:  # a codec or a colour profile is not installed
+                print(f"{case.name:62} skipped: {error}")
+                continue
+            results.append(contest.hold())
             results[-1].start_up = start_up * (case.route != "memory")
             print(results[-1].line(), flush=True)
             if args.json:

@@ -103,17 +103,15 @@ def write(path: Path, samples: Samples, source: Source) -> None:
         write_tiff(path, samples, source.channels, **options)
 
 
-def can_make(source: Source) -> bool:
-    return source.encoding != "profiled" or CMYK_PROFILE.exists()
-
-
 def make(images: Path, source: Source, root: Path) -> list[Path]:
     folder = root / source.name
     suffix = source.encoding if source.encoding in ("png", "npy") else "tif"
     paths = [folder / f"{n:04}.{suffix}" for n in range(source.files)]
     if not paths[-1].exists():
         folder.mkdir(parents=True, exist_ok=True)
-        write(paths[0], samples_of(images, source), source)
+        draft = root / f"draft.{suffix}"
+        write(draft, samples_of(images, source), source)
+        draft.rename(paths[0])
         for path in paths[1:]:
             shutil.copyfile(paths[0], path)
     return paths
