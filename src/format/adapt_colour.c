@@ -186,6 +186,7 @@ static void convert_to_srgb(const struct adapter *adapter, const uint8_t *src, u
     uint16_t rgb[RUN][3];
     for (; texels > 0; texels -= RUN) {
         int count = TX_MIN(texels, RUN);
+        memset(colours, 0, count * sizeof(double[4]));
         for (int x = 0; x < count; x++, src += tx_image_texel_size(from))
             load_colour(from, full, src, colours + x * inks);
         if (adapter->transform)

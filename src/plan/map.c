@@ -29,13 +29,13 @@ TX_KERNEL void note_steps(const uint8_t *row, const uint8_t *next, enum tx_type 
 }
 
 TX_KERNEL void scan_rows(const struct tx_map *map, enum tx_type type, struct tx_rect rect, int left,
-                         struct columns *restrict found)
+                         int count, struct columns *restrict found)
 {
-    int right = rect.x + rect.width, count = 2 * (right - left);
+    int last = rect.x + rect.width == map->width ? count - 2 : count;
     size_t pitch = tx_map_pitch(map), size = 2 * (size_t)tx_type_size(type);
     for (int y = TX_MAX(rect.y - 1, 0); y < rect.y + rect.height; y++) {
         const uint8_t *row = map->data + y * pitch + left * size;
-        note_steps(row, row + size, type, count - 2 * (right == map->width), found->across);
+        note_steps(row, row + size, type, last, found->across);
         if (y + 1 < map->height)
             note_steps(row, row + pitch, type, count, found->down);
         for (int i = 2 * (rect.x - left); y >= rect.y && i < count; i++) {
@@ -49,17 +49,16 @@ TX_KERNEL void scan_rows(const struct tx_map *map, enum tx_type type, struct tx_
 
 static struct tx_map_bounds scan(const struct tx_map *map, struct tx_rect rect, bool *all_finite)
 {
-    struct columns found;
+    struct columns found = {0};
     int left = TX_MAX(rect.x - 1, 0), count = 2 * (rect.x + rect.width - left);
     for (int i = 0; i < count; i++) {
         found.low[i] = INFINITY;
         found.high[i] = -INFINITY;
-        found.across[i] = found.down[i] = found.lost[i] = 0;
     }
     if (map->type == TX_F32)
-        scan_rows(map, TX_F32, rect, left, &found);
+        scan_rows(map, TX_F32, rect, left, count, &found);
     else
-        scan_rows(map, TX_F64, rect, left, &found);
+        scan_rows(map, TX_F64, rect, left, count, &found);
 
     struct tx_map_bounds bounds = no_points;
     for (int a = 0; a < 2; a++) {
