@@ -128,19 +128,40 @@ static void shuffle_row(struct shuffle shuffle, const uint8_t *src, uint8_t *dst
 
 #endif
 
+/* Fills in where along axis `a` outputs from `x` on come from. False if some are the border. */
+static bool find_offsets(const struct tx_task *task, int a, int x, int count,
+                         ptrdiff_t *restrict offsets)
+{
+    const struct tx_axis *axis = &task->stage.axis[a];
+    const int *first = TX_TABLE(int, task, axis->first) + (axis->taps ? x : 0);
+    /* A table is in order, so its ends tell whether any of it needs addressing. */
+    bool inside = axis->taps && TX_MIN(first[0], first[count - 1]) >= 0 &&
+                  TX_MAX(first[0], first[count - 1]) < axis->size;
+    ptrdiff_t step = window_offset(task, a, 1), any = 0;
+    for (int k = 0; inside && k < count; k++)
+        offsets[k] = tx_window_index(task, a, first[k]) * step;
+    for (int k = 0; !inside && k < count; k++)
+        any |= offsets[k] = tx_move_index(task, a, x + k) * step;
+    return any >= 0;
+}
+
+/* The distance between neighbours, or 0 unless it is always the same. */
+static ptrdiff_t even_step(const ptrdiff_t *offsets, int count)
+{
+    ptrdiff_t step = count > 1 ? offsets[1] - offsets[0] : 0, uneven = 0;
+    for (int k = 1; k < count; k++)
+        uneven |= offsets[k] - offsets[k - 1] - step;
+    return uneven ? 0 : step;
+}
+
 static void move_strip(const struct tx_task *task, int x, int count)
 {
     int across = task->stage.transposed, down = !across;
     ptrdiff_t texel_size = (ptrdiff_t)tx_store_texel_size(&task->stage.store);
     ptrdiff_t offsets[STRIP] = {0}, outside[STRIP];
     memset(outside, -1, sizeof outside);
-    bool even = true, any_outside = false;
-    for (int k = 0; k < count; k++) {
-        offsets[k] = window_offset(task, across, tx_move_index(task, across, x + k));
-        any_outside |= offsets[k] < 0;
-        even &= !any_outside && offsets[k] == offsets[0] + k * (offsets[1] - offsets[0]);
-    }
-    ptrdiff_t step = even && count > 1 ? offsets[1] - offsets[0] : 0;
+    bool any_outside = !find_offsets(task, across, x, count, offsets);
+    ptrdiff_t step = any_outside ? 0 : even_step(offsets, count);
     bool contiguous = step == texel_size && !task->stage.picks;
     struct shuffle shuffle = plan_shuffle(task, offsets[0], step, count);
     int shuffled = shuffle.group * shuffle.groups;
