@@ -13,11 +13,15 @@ bool tx_buffer_reserve(struct tx_buffer *buffer, size_t size, struct tx_error *e
     tx_buffer_free(buffer);
 
     size_t alignment = size >= HUGE_PAGE ? HUGE_PAGE : CACHE_LINE;
+    /* A huge page is cleared in the time that a few dozen small ones take to fault in. */
+    size_t held = size + TX_BUFFER_SLACK;
+    if (alignment == HUGE_PAGE && held % HUGE_PAGE > HUGE_PAGE / 8)
+        held += HUGE_PAGE - held % HUGE_PAGE;
     void *data;
-    if (size > SIZE_MAX / 2 || posix_memalign(&data, alignment, size + TX_BUFFER_SLACK) != 0)
+    if (size > SIZE_MAX / 2 || posix_memalign(&data, alignment, held) != 0)
         return tx_fail(err, "out of memory: %zu MB more are needed", size / 1000000 + 1);
     if (alignment == HUGE_PAGE)
-        madvise(data, size - size % HUGE_PAGE, MADV_HUGEPAGE);
+        madvise(data, held - held % HUGE_PAGE, MADV_HUGEPAGE);
     *buffer = (struct tx_buffer){data, size};
     return true;
 }

@@ -91,6 +91,42 @@ static bool passes(const struct measuring *self, double expected, double actual,
                                          ordinal(expected, self->ulp_type)) <= tolerance->ulps);
 }
 
+/* False if a run needs more care: it has a NaN or infinity, or its texels may fail. */
+static bool measure_finite(const struct measuring *self, const double *expected,
+                           const double *actual, struct tx_rect rect, struct tx_measures *total)
+{
+    int channels = self->pair->sides[TX_EXPECTED].channels, count = rect.width * channels;
+    double distances[TX_SPAN];
+    struct tx_number_run run = {.absolute = self->tolerance->absolute,
+                                .relative = self->tolerance->relative};
+    if (!TX_ISA_PICK(tx_row_ops)->subtract_numbers(expected, actual, count, distances, &run) ||
+        (run.failing && (channels > 1 || self->tolerance->ulps > 0)))
+        return false;
+    struct tx_measures part = {.differing = channels == 1 ? run.differing : 0,
+                               .failing = run.failing,
+                               .samples = count,
+                               .squares = run.squares,
+                               .largest = run.largest};
+    for (int i = 0; channels > 1 && run.differing && i < count; i += channels) {
+        double sum = 0;
+        for (int c = 0; c < channels; c++)
+            sum += distances[i + c];
+        part.differing += sum > 0;
+    }
+    int first = 0, last = count - 1;
+    while (run.differing && distances[first] == 0)
+        first++;
+    while (run.differing && distances[last] == 0)
+        last--;
+    if (run.differing)
+        part.bounds = (struct tx_rect){rect.x + first / channels, rect.y,
+                                       last / channels - first / channels + 1, 1};
+    for (int i = first; i <= last && run.largest > total->worst; i++)
+        note_worst(total, distances[i], rect.x + i / channels, rect.y);
+    tx_measures_add(total, &part);
+    return true;
+}
+
 static void measure_any(const struct measuring *self, int x, int y, int count,
                         struct tx_measures *total)
 {
@@ -107,6 +143,8 @@ static void measure_any(const struct measuring *self, int x, int y, int count,
         total->samples += finite;
         return;
     }
+    if (!indexed && measure_finite(self, expected, actual, (struct tx_rect){x, y, count, 1}, total))
+        return;
     struct tx_measures part = {0};
     for (int t = 0; t < count; t++) {
         double worst = 0;

@@ -15,6 +15,13 @@ struct tx_quick_run {
     uint16_t of_samples[TX_QUICK_TEXELS * TX_QUICK_CHANNELS];
 };
 
+/* The differences in a run of any samples, as numbers. */
+struct tx_number_run {
+    double absolute, relative; /* given: the tolerance */
+    double squares, largest;
+    int differing, failing; /* samples */
+};
+
 /* A run of SSIM windows. Window `i` has the samples i, i + stride... of each row. */
 struct tx_ssim_run {
     const double *expected[TX_SSIM_WINDOW], *actual[TX_SSIM_WINDOW];
@@ -29,6 +36,10 @@ struct tx_row_ops {
     /* Texels fail if a channel differs by more than `tolerance`. */
     void (*subtract)(const void *expected, const void *actual, enum tx_type type, int channels,
                      int count, int tolerance, struct tx_quick_run *run);
+
+    /* False, and of no use, unless every distance is finite. */
+    bool (*subtract_numbers)(const double *expected, const double *actual, int count,
+                             double *distances, struct tx_number_run *run);
 
     /* Adds to the sum and the number of the windows that hold only finite samples. */
     void (*add_ssim)(const struct tx_ssim_run *run, double *sum, double *windows);

@@ -78,6 +78,30 @@ static void subtract(const void *expected, const void *actual, enum tx_type type
         tally(4, count, tolerance, run);
 }
 
+static bool subtract_numbers(const double *restrict expected, const double *restrict actual,
+                             int count, double *restrict distances, struct tx_number_run *run)
+{
+    double absolute = run->absolute, relative = run->relative, sums[LANES] = {0};
+    int64_t differing = 0, failing = 0, largest = 0; /* distances sort as their bits do */
+    for (int i = 0; i < count; i++) {
+        double distance = distances[i] = fabs(actual[i] - expected[i]);
+        differing += distance > 0;
+        failing += (distance > absolute) & (distance > relative * fabs(expected[i]));
+        largest = TX_MAX(largest, (int64_t)tx_double_bits(distance));
+    }
+    int i = 0;
+    for (; i + LANES <= count; i += LANES)
+        for (int lane = 0; lane < LANES; lane++)
+            sums[lane] += distances[i + lane] * distances[i + lane];
+    for (; i < count; i++)
+        sums[0] += distances[i] * distances[i];
+    *run = (struct tx_number_run){absolute,       relative,    0, tx_double_from_bits(largest),
+                                  (int)differing, (int)failing};
+    for (int lane = 0; lane < LANES; lane++)
+        run->squares += sums[lane];
+    return run->largest < INFINITY;
+}
+
 /* The sums of e, a, e² + a² and ea down each column. */
 TX_KERNEL void sum_columns(const struct tx_ssim_run *run, int window, int length,
                            double *restrict e, double *restrict a, double *restrict squares,
@@ -174,4 +198,5 @@ static void extend(const double *numbers, int count, double range[2])
     range[1] = tx_double_from_bits(sortable(high));
 }
 
-const struct tx_row_ops TX_ISA_NAME(tx_row_ops) = {widen, subtract, add_ssim, extend};
+const struct tx_row_ops TX_ISA_NAME(tx_row_ops) = {widen, subtract, subtract_numbers, add_ssim,
+                                                   extend};
