@@ -20,6 +20,7 @@ from pathlib import Path
 import inputs
 import peers
 import verify
+from options import parse_with_shared_options
 from workloads import ENCODINGS, SUITES, WORKLOADS
 
 HERE = Path(__file__).resolve().parent
@@ -165,21 +166,14 @@ def parse_arguments() -> argparse.Namespace:
         help=f"suites ({', '.join(SUITES)}) or workloads ({', '.join(WORKLOADS)}); default: jobs",
     )
     add("--batch", type=int, default=48, help="files in a batch; default: %(default)s")
-    add("--repeats", type=int, default=3, help="runs of each tool; default: %(default)s")
-    add("--texel", default=str(HERE.parent / "build" / "texel"), help="the program")
     add("--devices", nargs="+", default=["auto"], help="cpu, gpu or auto; default: auto")
     add("--peers", nargs="*", choices=["vips", *MODULES], default=["vips", *MODULES])
     add("--vips", default="vips", help="libvips' command")
-    add("--inputs", type=Path, help="keep the inputs here; a workload's folder is reused as it is")
-    add("--work", type=Path, default="/dev/shm", help="for scratch files; default: %(default)s")
-    add("--json", type=Path, help="also write the results to this file, an object a line")
-    return parser.parse_args()
+    return parse_with_shared_options(parser)
 
 
 def main() -> None:
     args = parse_arguments()
-    if not shutil.which(args.texel):
-        sys.exit(f"{args.texel} is not there: build it, or name it with --texel")
     names = [name for choice in args.only for name in SUITES.get(choice, [choice])]
     results: list[Result] = []
     with tempfile.TemporaryDirectory(dir=args.work) as scratch:

@@ -30,6 +30,7 @@ import numpy as np
 import sweep_commands
 import sweep_inputs
 from inputs import Samples
+from options import parse_with_shared_options
 from sweep_cases import CASES, Case, Measure, Pages
 from sweep_commands import COMMANDS, Files
 from sweep_libraries import LIBRARIES, PERCENTILES, Library, OtherJob
@@ -251,21 +252,14 @@ def parse_arguments() -> argparse.Namespace:
     add("--only", default="", metavar="REGEX", help="the cases whose names match")
     add("--clock", choices=CLOCKS, default="wall", help="default: %(default)s")
     add("--cold", action="store_true", help="charge texel for starting against libraries too")
-    add("--repeats", type=int, default=3, help="runs of each tool; default: %(default)s")
-    add("--texel", default=str(Path(__file__).resolve().parents[1] / "build" / "texel"))
     add("--device", default="auto", help="cpu, gpu or auto; default: %(default)s")
     add("--peers", nargs="*", choices=installed, default=installed)
     add("--worst", type=int, default=10, help="how many to repeat last; default: %(default)s")
-    add("--inputs", type=Path, help="keep the inputs here, and reuse those that are there")
-    add("--work", type=Path, default="/dev/shm", help="for scratch files; default: %(default)s")
-    add("--json", type=Path, help="also write the results to this file, an object a line")
-    return parser.parse_args()
+    return parse_with_shared_options(parser)
 
 
 def main() -> None:
     args = parse_arguments()
-    if not shutil.which(args.texel):
-        sys.exit(f"{args.texel} is not there: build it, or name it with --texel")
     os.environ["VIPS_DISC_THRESHOLD"] = "8g"  # or it would turn large images through a file
     cases = [c for c in CASES if re.search(args.only, c.name)]
     print(f"{CORES} cores, {args.clock} time, best of {args.repeats}; {', '.join(args.peers)}")

@@ -13,8 +13,8 @@ TX_KERNEL tx_lanes tx_difference(const real *centre, ptrdiff_t step, const real 
 {
     tx_lanes sum = tx_lanes_splat(0);
     for (int d = 1; d <= radius; d++)
-        sum = tx_lanes_fma(weights[d],
-                           tx_lanes_at(centre + d * step) - tx_lanes_at(centre - d * step), sum);
+        sum = tx_lanes_fma(
+            weights[d], tx_lanes_load(centre + d * step) - tx_lanes_load(centre - d * step), sum);
     return sum;
 }
 
@@ -22,10 +22,10 @@ TX_KERNEL tx_lanes tx_difference(const real *centre, ptrdiff_t step, const real 
 TX_KERNEL tx_lanes tx_smooth(const real *centre, ptrdiff_t step, const real *weights, int radius,
                              tx_lanes sample)
 {
-    tx_lanes sum = tx_lanes_fma(weights[0], tx_lanes_at(centre), tx_lanes_splat(0) * sample + 0);
+    tx_lanes sum = tx_lanes_fma(weights[0], tx_lanes_load(centre), tx_lanes_splat(0) * sample + 0);
     for (int d = 1; d <= radius; d++)
-        sum = tx_lanes_fma(weights[d],
-                           tx_lanes_at(centre + d * step) + tx_lanes_at(centre - d * step), sum);
+        sum = tx_lanes_fma(
+            weights[d], tx_lanes_load(centre + d * step) + tx_lanes_load(centre - d * step), sum);
     return sum;
 }
 

@@ -16,9 +16,9 @@ TX_KERNEL tx_lanes tx_lanes_splat(real x)
     return x;
 }
 
-TX_KERNEL tx_lanes tx_lanes_load(const void *samples, enum tx_type type, ptrdiff_t i)
+TX_KERNEL tx_lanes tx_lanes_load(const real *values)
 {
-    return (real)tx_sample_get((const uint8_t *)samples + i * tx_type_size(type), type, 0);
+    return *values;
 }
 
 TX_KERNEL void tx_lanes_store(real *values, tx_lanes x)
@@ -94,27 +94,11 @@ TX_KERNEL tx_lanes tx_lanes_splat(real x)
     return x - (tx_lanes){0};
 }
 
-/* From sample `i` on. `type` is the working type, u8 or u16. */
-TX_KERNEL tx_lanes tx_lanes_load(const void *samples, enum tx_type type, ptrdiff_t i)
+TX_KERNEL tx_lanes tx_lanes_load(const real *values)
 {
-    const uint8_t *first = (const uint8_t *)samples + i * tx_type_size(type);
-    tx_lanes x = {0};
-    if (type == TX_REAL_TYPE) {
-        memcpy(&x, first, sizeof x);
-        return x;
-    }
-#if TX_VECTOR_SIZE == 64 && !TX_PRECISE
-    return _mm512_cvtepi32_ps(type == TX_U8 ? _mm512_cvtepu8_epi32(_mm_loadu_epi8(first))
-                                            : _mm512_cvtepu16_epi32(_mm256_loadu_epi16(first)));
-#elif TX_VECTOR_SIZE == 32 && !TX_PRECISE
-    const __m128i_u *packed = (const __m128i_u *)first;
-    return _mm256_cvtepi32_ps(type == TX_U8 ? _mm256_cvtepu8_epi32(_mm_loadl_epi64(packed))
-                                            : _mm256_cvtepu16_epi32(_mm_loadu_si128(packed)));
-#else
-    for (int lane = 0; lane < TX_LANES; lane++)
-        x[lane] = (real)tx_sample_get(first, type, lane);
+    tx_lanes x;
+    memcpy(&x, values, sizeof x);
     return x;
-#endif
 }
 
 TX_KERNEL void tx_lanes_store(real *values, tx_lanes x)
@@ -183,9 +167,3 @@ TX_KERNEL tx_quad tx_quad_scale(real weight, tx_quad x)
 }
 
 #endif
-
-/* Working values from `values` on. */
-TX_KERNEL tx_lanes tx_lanes_at(const real *values)
-{
-    return tx_lanes_load(values, TX_REAL_TYPE, 0);
-}

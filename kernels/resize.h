@@ -14,8 +14,8 @@ TX_KERNEL const real *tx_weights_of(const struct tx_task *task, int a, int outpu
 
 /* Sums `taps` runs of samples that lie `stride` samples apart, into `count` vectors (a constant,
  * at most 4). Each lane is a separate output and adds its taps from first to last. */
-TX_KERNEL void tx_weigh_taps(const void *samples, enum tx_type type, ptrdiff_t stride,
-                             const real *weights, int taps, int count, real *sums)
+TX_KERNEL void tx_weigh_taps(const real *samples, ptrdiff_t stride, const real *weights, int taps,
+                             int count, real *sums)
 {
     tx_lanes sum[4];
     TX_UNROLL
@@ -24,7 +24,7 @@ TX_KERNEL void tx_weigh_taps(const void *samples, enum tx_type type, ptrdiff_t s
     for (int t = 0; t < taps; t++) {
         TX_UNROLL
         for (int v = 0; v < count; v++) {
-            tx_lanes tap = tx_lanes_load(samples, type, t * stride + v * TX_LANES);
+            tx_lanes tap = tx_lanes_load(samples + t * stride + v * TX_LANES);
             sum[v] = tx_lanes_fma(weights[t], tap, sum[v]);
         }
     }

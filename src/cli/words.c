@@ -63,8 +63,7 @@ static bool is_word(const char *text, size_t length, const char *word)
     return strlen(word) == length && strncasecmp(word, text, length) == 0;
 }
 
-/* Commands and options that people look for, and what does each job. NULL stands for any command.
- */
+/* Commands and options that people look for, and what does each job. NULL is any command. */
 static const struct {
     const char *command, *typed, *meant;
 } phrases[] = {

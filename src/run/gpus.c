@@ -51,8 +51,7 @@ static void *start_gpus(void *argument)
     return NULL;
 }
 
-/* CUDA takes twice as long to start while every core is busy, so one worker in eight waits for it.
- */
+/* CUDA takes twice as long to start while every core is busy, so one worker in eight waits. */
 static void give_way(const struct tx_worker *worker)
 {
     enum { NAP = 2000000 }; /* nanoseconds */

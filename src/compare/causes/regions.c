@@ -94,8 +94,7 @@ static bool looks_stale(const struct tx_inquiry *inquiry, const struct tx_region
     return thickest >= 3 && sqrt(mean) > (range[1] - range[0]) / 6;
 }
 
-/* Whether the error within a rectangle is white noise, whose neighbours differ by twice its square.
- */
+/* Whether the error in a rectangle is white noise, whose steps have twice its mean square. */
 static bool is_noise_in(const struct tx_inquiry *inquiry, struct tx_rect rect)
 {
     double squares = 0, steps = 0;

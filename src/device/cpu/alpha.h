@@ -33,7 +33,7 @@ TX_KERNEL tx_lanes with_alpha(tx_lanes colour, tx_lanes alpha, int bands)
 static void multiply_alpha(real *values, int count, int bands)
 {
     for (int s = 0; s < count * bands; s += TX_LANES) {
-        tx_lanes x = tx_lanes_at(values + s);
+        tx_lanes x = tx_lanes_load(values + s);
         tx_lanes_store(values + s, with_alpha(x * spread_alpha(x, bands), x, bands));
     }
 }
@@ -43,7 +43,7 @@ static void divide_alpha(const struct tx_store *store, real *values, int count)
     real unit = (real)store->alpha_unit, low, high;
     tx_unseen_range(store, &low, &high);
     for (int s = 0, bands = store->bands; s < count * bands; s += TX_LANES) {
-        tx_lanes x = tx_lanes_at(values + s), opacity = spread_alpha(x, bands);
+        tx_lanes x = tx_lanes_load(values + s), opacity = spread_alpha(x, bands);
         lane_flags unseen = (opacity >= low) & (opacity <= high);
         tx_lanes colour = (tx_lanes)((lane_flags)(x * unit / opacity) & ~unseen);
         tx_lanes_store(values + s, with_alpha(colour, x, bands));

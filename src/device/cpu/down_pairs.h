@@ -33,7 +33,7 @@ TX_KERNEL void load_group(const uint8_t *src, enum tx_type type, int weighed,
     TX_UNROLL
     for (int v = 0; v < GROUP_VECTORS; v++) {
         if (type == TX_REAL_TYPE) {
-            group[v] = tx_lanes_load(src, type, v * TX_LANES);
+            group[v] = tx_lanes_load((const real *)src + v * TX_LANES);
             continue;
         }
         unsigned_words words;

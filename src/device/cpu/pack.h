@@ -1,5 +1,4 @@
-/* tx_narrow to u8, u16 and f16 with the processor's own conversions, which compilers do not find.
- */
+/* tx_narrow to u8, u16 and f16 with the processor's conversions, which compilers do not find. */
 #pragma once
 
 #include "kernels/lanes.h"

@@ -15,7 +15,7 @@ TX_KERNEL void smooth_row(const real *centre, ptrdiff_t step, const real *restri
 {
     for (int s = 0; s < samples; s += TX_LANES)
         tx_lanes_store(dst + s,
-                       tx_smooth(centre + s, step, weights, radius, tx_lanes_at(input + s)));
+                       tx_smooth(centre + s, step, weights, radius, tx_lanes_load(input + s)));
 }
 
 TX_KERNEL bool any_marked(const real *gx, const real *gy, int samples)

@@ -27,7 +27,7 @@ TX_KERNEL void weigh_row(const real *src, ptrdiff_t stride, const real *restrict
                          int samples, real *restrict dst)
 {
     for (int s = 0; s < samples; s += 4 * TX_LANES)
-        tx_weigh_taps(src + s, TX_REAL_TYPE, stride, weights, taps, 4, dst + s);
+        tx_weigh_taps(src + s, stride, weights, taps, 4, dst + s);
 }
 
 /* Makes output row `y` from rows that are filtered along x, from input row r->taps.y on. */
@@ -53,7 +53,7 @@ TX_KERNEL void weigh_turned(const struct resize *r, int bands, int taps)
     int together = __builtin_constant_p(bands) ? bands : 1;
     for (int x = 0; x < width; x++)
         for (int c = 0; c < bands; c += together)
-            tx_weigh_taps(input + (first[x] - left) * stride + c * TX_LANES, TX_REAL_TYPE, stride,
+            tx_weigh_taps(input + (first[x] - left) * stride + c * TX_LANES, stride,
                           weights + (size_t)phases[x] * taps, taps, together,
                           output + x * stride + c * TX_LANES);
 }

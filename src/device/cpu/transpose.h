@@ -65,7 +65,7 @@ TX_KERNEL void transpose_square(const real *src, ptrdiff_t src_stride, real *dst
     tx_lanes rows[TX_LANES];
     TX_UNROLL
     for (int r = 0; r < TX_LANES; r++)
-        rows[r] = tx_lanes_at(src + r * src_stride);
+        rows[r] = tx_lanes_load(src + r * src_stride);
 #if TX_LANES > 8
     EXCHANGE(rows, 8)
 #endif

@@ -92,13 +92,14 @@ TX_KERNEL tx_lanes apply_to_lanes(int taps, const struct unit_run *run, int k, c
         TX_UNROLL
         for (int i = 0; i < taps; i += 4)
             load_turned(starts, j * stride + i, samples + i);
-        tx_lanes row = tx_lanes_at(run->weights + k) * samples[0];
+        tx_lanes row = tx_lanes_load(run->weights + k) * samples[0];
         TX_UNROLL
         for (int i = 1; i < taps; i++)
-            row = tx_lanes_fma_each(tx_lanes_at(run->weights + i * WARP_RUN + k), samples[i], row);
-        sum = tx_lanes_fma_each(tx_lanes_at(run->weights + (taps + j) * WARP_RUN + k), row, sum);
+            row =
+                tx_lanes_fma_each(tx_lanes_load(run->weights + i * WARP_RUN + k), samples[i], row);
+        sum = tx_lanes_fma_each(tx_lanes_load(run->weights + (taps + j) * WARP_RUN + k), row, sum);
     }
-    return tx_lanes_at(run->scale + k) * sum;
+    return tx_lanes_load(run->scale + k) * sum;
 }
 #endif
 

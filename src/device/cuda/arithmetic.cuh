@@ -80,7 +80,7 @@ static void filter_axis(const tx_task *task, cudaStream_t stream, int a, int ori
                 a ? first * from.stride + x : y * from.stride + first * bands + x % bands;
             const real *weights = tx_weights_of(task, a, output);
             for (int plane = 0; plane < (from.missing ? 2 : 1); plane++)
-                tx_weigh_taps((plane ? from.missing : from.values) + offset, TX_REAL_TYPE,
+                tx_weigh_taps((plane ? from.missing : from.values) + offset,
                               a ? from.stride : bands, weights, axis->taps, 1,
                               (plane ? to.missing : to.values) + y * to.stride + x);
         });
