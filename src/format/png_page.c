@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 /* Rows are inflated and unfiltered about this many bytes at a time, which stay in the cache. */
-enum { STEP_SIZE = 32 << 10 };
+enum { STEP_SIZE = 128 << 10 };
 
 struct png_page {
     struct tx_page page;

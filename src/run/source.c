@@ -2,6 +2,7 @@
 
 #include "base/interrupt.h"
 #include "base/io.h"
+#include "codec/unfilter.h"
 #include "run/spill.h"
 
 #include <pthread.h>
@@ -255,6 +256,8 @@ static void choose_blocks(struct tx_source *source)
     if ((int64_t)tx_image_row_size(&page->image) * page->image.height > budget &&
         source->needs.narrow_reads)
         rows = TX_CLAMP(budget / 8 / row_size, rows, TX_MAX(rows, SPILLED_BLOCK_ROWS));
+    if (rows > TX_UNFILTER_ROWS) /* PNG rows are unfiltered so many at a time */
+        rows -= rows % TX_UNFILTER_ROWS;
     source->block_height =
         (int)TX_MIN(tx_round_up(rows, native ? page->block_height : 1), page->image.height);
     source->columns = (int)tx_divide_up(page->image.width, source->block_width);
