@@ -94,6 +94,7 @@ TX_KERNEL uint32_t tx_cell_hash(const uint16_t *tokens, uint32_t place)
 
 struct tx_probe_sums {
     uint32_t cost, saving; /* in bits */
+    uint32_t echoes;       /* the cost of tokens, other than zero, that repeat the one before */
     uint32_t tokens;
 };
 
@@ -122,6 +123,9 @@ TX_KERNEL void tx_probe_place(const uint16_t *tokens, uint32_t count, uint32_t p
          length += TX_PROBE_CELL)
         matched += tx_cell_cost(tokens, place + length, token_codes);
     sums->cost += (uint32_t)cost;
+    for (uint32_t i = place + 1; i < place + 2 * TX_PROBE_CELL; i++)
+        sums->echoes +=
+            tokens[i] && tokens[i] == tokens[i - 1] ? (uint8_t)token_codes[tokens[i]] : 0;
     if (matched > TX_PROBE_MATCH_COST)
         sums->saving +=
             (uint32_t)(length == TX_PROBE_CELL ? 2 * (matched - TX_PROBE_MATCH_COST)
@@ -134,5 +138,7 @@ TX_KERNEL bool tx_needs_matches(const struct tx_coding *coding, size_t filtered_
                                 struct tx_probe_sums sums)
 {
     bool blank = sums.tokens < TX_PROBE_TOKENS && sums.tokens < filtered_size / 128;
-    return !blank && sums.saving * (tx_coding_is_png(coding) ? 11 : 24) > sums.cost;
+    bool has_copies =
+        10 * sums.echoes > 3 * sums.cost; /* of channels or bytes: too short to probe */
+    return !blank && (has_copies || sums.saving * (tx_coding_is_png(coding) ? 11 : 24) > sums.cost);
 }

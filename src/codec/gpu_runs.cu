@@ -207,7 +207,7 @@ __device__ tx_probe_sums probe(const plan &job)
     for (uint32_t i = threadIdx.x; i < 1 << TX_PROBE_HASH_BITS; i += blockDim.x)
         earliest[i] = UINT32_MAX;
     if (threadIdx.x == 0)
-        sums = {0, 0, count};
+        sums = {0, 0, 0, count};
     __syncthreads();
     for (uint32_t at = threadIdx.x; at + TX_PROBE_CELL <= count; at += blockDim.x)
         atomicMin(&earliest[tx_cell_hash(tokens, at)], at);
@@ -218,10 +218,11 @@ __device__ tx_probe_sums probe(const plan &job)
          at += blockDim.x * TX_PROBE_STRIDE)
         tx_probe_place(tokens, count, at, __ldcg(&earliest[tx_cell_hash(tokens, at)]),
                        job.token_codes, &own);
-    own = {tx_warp_sum(own.cost), tx_warp_sum(own.saving)};
+    own = {tx_warp_sum(own.cost), tx_warp_sum(own.saving), tx_warp_sum(own.echoes)};
     if (lane() == 0) {
         atomicAdd(&sums.cost, own.cost);
         atomicAdd(&sums.saving, own.saving);
+        atomicAdd(&sums.echoes, own.echoes);
     }
     __syncthreads();
     return sums;

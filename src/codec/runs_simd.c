@@ -204,7 +204,7 @@ static struct tx_probe_sums probe(struct tx_run_coder *coder, const uint8_t *byt
     /* Every cell finds at least itself, so the table needs no clearing. */
     for (int place = (int)count - TX_PROBE_CELL; place >= 0; place--)
         coder->earliest[tx_cell_hash(tokens, (uint32_t)place)] = (uint16_t)place;
-    struct tx_probe_sums sums = {0, 0, count};
+    struct tx_probe_sums sums = {.tokens = count};
     for (uint32_t place = 0; place + 2 * TX_PROBE_CELL <= count; place += TX_PROBE_STRIDE)
         tx_probe_place(tokens, count, place, coder->earliest[tx_cell_hash(tokens, place)],
                        coder->token_codes, &sums);
