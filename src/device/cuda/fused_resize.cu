@@ -80,7 +80,7 @@ TX_DEVICE int column_place(uint32_t s)
 /* A block makes SHRINK_ROWS rows of `width` texels. Each thread first runs down one element of the
  * input, adding it into all those rows; weights of zero stand in where a row does not reach it. */
 template <typename T>
-__global__ static void __launch_bounds__(BLOCK_THREADS, IS_FLOAT<T> ? 4 : 5)
+__global__ static void __launch_bounds__(BLOCK_THREADS, 4)
     shrink(const __grid_constant__ tx_task task, int width)
 {
     __shared__ float4 row_weights[MAX_SHRINK_TAPS + ROW_GROUP];
