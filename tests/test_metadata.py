@@ -87,10 +87,10 @@ def test_cmyk_becomes_srgb_through_its_profile(texel, tmp_path):
     rgb = pyvips.Image.new_from_array(SAMPLES, interpretation="srgb")
     rgb.icc_transform("cmyk", input_profile="srgb").write_to_file(tmp_path / "in.tif")
     assert not texel("copy in.tif -o out.png").stderr
-    (tmp_path / "srgb.icc").write_bytes(PROFILE)
-    tool("convert in.tif -intent perceptual -profile srgb.icc -depth 8 rgb.ppm", folder=tmp_path)
+    # Versions of Little CMS disagree by tens of steps, so Pillow's copy is no reference.
+    tool("tificc -t0 -c0 in.tif rgb.tif", folder=tmp_path)
     out = Image.open(tmp_path / "out.png")
-    np.testing.assert_allclose(np.asarray(out, int), Image.open(tmp_path / "rgb.ppm"), atol=1)
+    np.testing.assert_allclose(np.asarray(out, int), Image.open(tmp_path / "rgb.tif"), atol=1)
     assert "icc_profile" not in out.info
 
 

@@ -233,8 +233,7 @@ static cmsHTRANSFORM transform_from(cmsHPROFILE profile, enum tx_model model)
     cmsHPROFILE srgb = cmsCreate_sRGBProfile();
     bool lab = model == TX_MODEL_LAB;
 
-    /* Little CMS's shortcut, a coarse table, is off by tens of steps near the edge of sRGB's gamut.
-     */
+    /* Little CMS's shortcut, a coarse table, is tens of steps off at the edge of sRGB's gamut. */
     cmsHTRANSFORM transform =
         srgb ? cmsCreateTransform(profile, lab ? TYPE_Lab_DBL : TYPE_CMYK_DBL, srgb, TYPE_RGB_16,
                                   lab ? INTENT_RELATIVE_COLORIMETRIC : INTENT_PERCEPTUAL,

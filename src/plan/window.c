@@ -27,8 +27,7 @@ static struct span address_span(enum tx_address mode, struct span span, int size
     return (struct span){turns_at_start ? 0 : TX_MIN(a, b), turns_at_end ? size - 1 : TX_MAX(a, b)};
 }
 
-/* Over a rectangle that the horizon does not cross, points and slopes are extreme at the corners.
- */
+/* Unless the horizon crosses a rectangle, its corners have the extreme points and slopes. */
 static struct tx_map_bounds matrix_bounds(const double *matrix, struct tx_rect rect)
 {
     struct tx_map_bounds bounds = {{INFINITY, INFINITY}, {-INFINITY, -INFINITY}, {0, 0}};
