@@ -154,6 +154,16 @@ def test_a_coordinate_that_is_not_finite_gives_a_missing_sample(texel, type_name
     check_all(texel, jobs)
 
 
+@pytest.mark.pipeline
+@pytest.mark.parametrize("row", [0, 70, 134])
+def test_one_lost_coordinate_is_found_anywhere_in_a_tall_map(texel, row):
+    rng = seeded("tall map", row)
+    points = random_map(rng, 40, 100, (70, 135)).astype(np.float32)
+    points[row, 69, 1] = np.nan
+    step = Map(points, "map.npy", filter="linear", address=("clamp", "clamp"))
+    check_all(texel, [Job(random_picture(rng, "u8", 3, (40, 100)), [step])])
+
+
 def test_a_wild_map_finishes_and_keeps_a_constant(texel, tmp_path):
     rng = seeded("wild")
     points = rng.choice([-1, 1], (24, 24, 2)) * 10 ** rng.uniform(0, 30, (24, 24, 2))

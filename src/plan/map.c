@@ -35,6 +35,9 @@ TX_KERNEL void scan_rows(const struct tx_map *map, enum tx_type type, struct tx_
     size_t pitch = tx_map_pitch(map), size = 2 * (size_t)tx_type_size(type);
     for (int y = TX_MAX(rect.y - 1, 0); y < rect.y + rect.height; y++) {
         const uint8_t *row = map->data + y * pitch + left * size;
+        /* The next cell's part of the row: processors do not foresee this walk. */
+        for (int x = CELL; x < TX_MIN(2 * CELL, map->width - left); x += 4)
+            __builtin_prefetch(row + x * size);
         note_steps(row, row + size, type, last, found->across);
         if (y + 1 < map->height)
             note_steps(row, row + pitch, type, count, found->down);
@@ -49,11 +52,12 @@ TX_KERNEL void scan_rows(const struct tx_map *map, enum tx_type type, struct tx_
 
 static struct tx_map_bounds scan(const struct tx_map *map, struct tx_rect rect, bool *all_finite)
 {
-    struct columns found = {0};
+    struct columns found; /* a cell uses an eighth of it */
     int left = TX_MAX(rect.x - 1, 0), count = 2 * (rect.x + rect.width - left);
     for (int i = 0; i < count; i++) {
         found.low[i] = INFINITY;
         found.high[i] = -INFINITY;
+        found.across[i] = found.down[i] = found.lost[i] = 0;
     }
     if (map->type == TX_F32)
         scan_rows(map, TX_F32, rect, left, count, &found);
@@ -75,21 +79,36 @@ static struct tx_map_bounds scan(const struct tx_map *map, struct tx_rect rect, 
     return bounds.low[0] > bounds.high[0] || bounds.low[1] > bounds.high[1] ? no_points : bounds;
 }
 
+size_t tx_map_strips(const struct tx_map *map)
+{
+    return (size_t)tx_divide_up(map->height, CELL);
+}
+
+bool tx_map_start_index(struct tx_map *map, struct tx_error *err)
+{
+    map->all_finite = true;
+    map->cells = malloc(tx_divide_up(map->width, CELL) * tx_map_strips(map) * sizeof *map->cells);
+    return map->cells || tx_fail_memory(err);
+}
+
+void tx_map_index_strip(struct tx_map *map, size_t strip)
+{
+    struct tx_map_bounds *cell = map->cells + strip * tx_divide_up(map->width, CELL);
+    bool all_finite = true;
+    for (int x = 0, y = (int)strip * CELL; x < map->width; x += CELL) {
+        struct tx_rect rect = {x, y, TX_MIN(CELL, map->width - x), TX_MIN(CELL, map->height - y)};
+        *cell++ = scan(map, rect, &all_finite);
+    }
+    if (!all_finite)
+        map->all_finite = false;
+}
+
 bool tx_map_index(struct tx_map *map, struct tx_error *err)
 {
-    map->cells = malloc(tx_divide_up(map->width, CELL) * tx_divide_up(map->height, CELL) *
-                        sizeof *map->cells);
-    if (!map->cells)
-        return tx_fail_memory(err);
-    map->all_finite = true;
-    struct tx_map_bounds *cell = map->cells;
-    for (int y = 0; y < map->height; y += CELL) {
-        for (int x = 0; x < map->width; x += CELL) {
-            struct tx_rect rect = {x, y, TX_MIN(CELL, map->width - x),
-                                   TX_MIN(CELL, map->height - y)};
-            *cell++ = scan(map, rect, &map->all_finite);
-        }
-    }
+    if (!tx_map_start_index(map, err))
+        return false;
+    for (size_t strip = 0; strip < tx_map_strips(map); strip++)
+        tx_map_index_strip(map, strip);
     return true;
 }
 

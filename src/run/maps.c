@@ -1,5 +1,7 @@
 #include "run/maps.h"
 
+#include "base/interrupt.h"
+
 static bool check_shape(const struct tx_book *book, const struct tx_image *image, const int size[2],
                         struct tx_error *err)
 {
@@ -13,6 +15,12 @@ static bool check_shape(const struct tx_book *book, const struct tx_image *image
         return tx_fail(err, "the map is %dx%d, which sets the output's size, but -s asks for %dx%d",
                        image->width, image->height, size[0], size[1]);
     return true;
+}
+
+static void index_strip(struct tx_worker *worker, void *map, size_t strip)
+{
+    (void)worker;
+    tx_map_index_strip(map, strip);
 }
 
 static bool load_map(struct tx_raster *raster, struct tx_map *map, const char *path,
@@ -30,7 +38,10 @@ static bool load_map(struct tx_raster *raster, struct tx_map *map, const char *p
                            .type = raster->image.type,
                            .data = raster->samples};
     warp->map = map;
-    return (ok && tx_map_index(map, err)) || tx_blame(err, path);
+    if (!ok || !tx_map_start_index(map, err))
+        return tx_blame(err, path);
+    tx_parallel_for(worker, tx_map_strips(map), index_strip, map);
+    return tx_keep_going(err);
 }
 
 bool tx_maps_load(struct tx_maps *maps, const char *const *paths, struct tx_request *request,
