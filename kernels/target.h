@@ -17,9 +17,7 @@
 #else
 #define TX_KERNEL static inline __attribute__((always_inline))
 #define TX_DEVICE TX_KERNEL /* for what reads a texture, and so cannot run on a GPU's host */
-#define TX_OUTLINED                                                               \
-    static __attribute__((noinline, unused)) /* large, and not worth specialising \
-                                              */
+#define TX_OUTLINED static __attribute__((noinline, unused)) /* large, not worth specialising */
 #define TX_UNROLL _Pragma("GCC unroll 32")
 #define TX_NO_UNROLL _Pragma("GCC unroll 1") /* so that a short loop is vectorised instead */
 #endif

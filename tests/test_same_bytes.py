@@ -126,4 +126,5 @@ def test_the_gpu_with_every_binding(gpu, tmp_path, small, large, binding):
 
 def test_devices_check_passes(texel):
     assert "cpu" in texel("devices").stdout.lower()
-    assert texel("devices --check").stdout
+    done = texel("devices --check")
+    assert done.stdout and not done.stderr

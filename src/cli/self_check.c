@@ -55,7 +55,7 @@ static const char *const other_commands[] = {
     "gradient --kind y --operator central -a border --border 3",
     "gradient --kind xy --operator gaussian:1.3",
     "copy --channels 0 + gradient --kind angle",
-    "copy --channels 0 + gradient --kind slope -a clamp -t u8",
+    "copy --channels 0 + gradient --kind slope -a clamp -t u8 --range 0:90",
     "copy --channels 0 + gradient --kind hillshade",
     "copy --channels 0,0,0 + gradient --kind normal -a wrap",
 };

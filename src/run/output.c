@@ -91,8 +91,7 @@ static bool open_regular(struct tx_output *output, const struct stat *old, struc
     }
     output->temporary = temporary;
     if (old) {
-        /* Only root can give a file away; anyone else keeps at least the group, if they are in it.
-         */
+        /* Only root can give a file away; others keep at least the group, if they are in it. */
         bool owned = fchown(output->fd, old->st_uid, old->st_gid) == 0 ||
                      fchown(output->fd, (uid_t)-1, old->st_gid) == 0;
         fchmod(output->fd, old->st_mode & (owned ? 0777 : 0707));
