@@ -2,10 +2,11 @@
 
 import numpy as np
 import pytest
+import tifffile
 
 from harness import TYPES
 from jobs import Job, check_all, transform, transform_all
-from pictures import Picture, geo_tags, noise, pick, seeded
+from pictures import MASK_PAGE, Picture, geo_tags, noise, pick, seeded
 from random_jobs import (
     HOLES,
     OPERATORS,
@@ -80,10 +81,47 @@ def test_sizes_that_span_many_vectors_and_bands(texel):
     )
 
 
-def test_alpha_is_dropped(texel):
-    rng = seeded("alpha gradients")
-    pictures = [alpha_picture(rng, longest=LONGEST) for _ in range(8)]
-    check_all(texel, (gradient_job(rng, picture, "xy") for picture in pictures))
+@pytest.mark.parametrize("kind", ["xy", "slope"])
+def test_what_alpha_hides_is_missing(texel, kind):
+    rng = seeded("alpha gradients", kind)
+    pictures = [alpha_picture(rng, longest=LONGEST) for _ in range(24)]
+    pictures = [p for p in pictures if kind == "xy" or p.samples.shape[2] < 5]
+    check_all(texel, (gradient_job(rng, picture, kind) for picture in pictures))
+
+
+@pytest.mark.parametrize("layout", ["last", "middle", "premultiplied", "masked"])
+def test_a_transparent_hole_is_no_cliff(texel, tmp_path, layout):
+    heights = np.broadcast_to(1000 + 4 * np.arange(12, dtype=np.uint16), (9, 12)).copy()
+    alpha, shown = np.full_like(heights, 65535), np.ones(heights.shape, bool)
+    alpha[3:6, 4:7] = heights[3:6, 4:7] = 0
+    bands, extras = [heights, alpha], [2]
+    if layout == "middle":
+        bands, extras = [heights, alpha, heights], [2, 0]
+    elif layout == "premultiplied":
+        alpha[:2] //= 3
+        bands, extras = [np.where(alpha < 65535, heights, 3 * heights), alpha], [1]
+    with tifffile.TiffWriter(tmp_path / "in.tif") as tiff:
+        options = {"photometric": "minisblack", "planarconfig": "contig", "metadata": None}
+        tiff.write(np.dstack(bands), extrasamples=extras, **options)
+        if layout == "masked":
+            shown[7, 9] = False
+            tiff.write(shown, photometric="mask", subfiletype=MASK_PAGE, metadata=None)
+    texel("gradient --kind x in.tif -o out.npy")
+    expected = np.where(shown & (alpha > 0), 12 if layout == "premultiplied" else 4, np.nan)
+    for band in np.atleast_3d(np.load(tmp_path / "out.npy")).transpose(2, 0, 1):
+        np.testing.assert_allclose(band, expected, atol=1e-3)
+
+
+def test_an_opaque_alpha_changes_nothing(texel, tmp_path):
+    samples = noise(seeded("opaque"), "u8", 9, 12, 4)
+    samples[..., 3] = 255
+    Picture(samples, alpha=True).save(tmp_path / "rgba.png")
+    Picture(samples[..., :3]).save(tmp_path / "rgb.png")
+    for kind in ("magnitude", "normal"):
+        texel(f"gradient --kind {kind} rgb.png rgba.png -o {kind}/")
+        assert (tmp_path / kind / "rgb.png").read_bytes() == (
+            tmp_path / kind / "rgba.png"
+        ).read_bytes()
 
 
 def test_the_default_is_sobel_divided_by_8(texel):

@@ -140,13 +140,26 @@ static bool add_luma(struct tx_plan *plan, const struct tx_step *step, struct tx
     return true;
 }
 
-static bool drop_alpha(struct tx_plan *plan, struct tx_error *err)
+/* What lies under zero alpha is no height, and would make a cliff of a hole's edge. */
+static bool make_alpha_a_mask(struct tx_plan *plan, double *border, struct tx_error *err)
 {
-    int channels[TX_MAX_CHANNELS + 1], count = 0;
-    for (int c = 0; c < plan->image.channels + plan->held_mask; c++)
-        if (c != plan->image.alpha)
-            channels[count++] = c;
-    return tx_plan_pick(plan, channels, count, err);
+    struct tx_image *image = &plan->image;
+    if (image->premultiplied ? !tx_straighten(plan, err)
+                             : plan->held_mask && !tx_plan_floats(plan, false, err))
+        return false;
+    int alpha = image->alpha, colours = image->channels - 1, order[TX_MAX_CHANNELS];
+    bool hidden = border[alpha] == 0;
+    for (int c = 0; c < colours; c++) {
+        order[c] = c + (c >= alpha);
+        border[c] = hidden ? NAN : border[order[c]];
+    }
+    order[colours] = alpha;
+    if (alpha != colours && !tx_plan_pick(plan, order, colours + 1, err))
+        return false;
+    image->channels = colours;
+    image->alpha = -1;
+    plan->held_mask = plan->may_miss = true;
+    return true;
 }
 
 /* Leaves the bands whose gradient is wanted, and makes `step` and its `border` fit them. */
@@ -164,24 +177,21 @@ static bool keep_heights(struct tx_plan *plan, struct tx_step *step, double *bor
     if (!combines && image->alpha < 0)
         return true;
     if (!tx_resolve_border(plan, step, border, err) ||
-        !(combines ? add_luma(plan, step, err) : drop_alpha(plan, err)))
+        (image->alpha >= 0 && !make_alpha_a_mask(plan, border, err)) ||
+        (combines && !add_luma(plan, step, err)))
         return false;
 
-    double full = tx_image_full_scale(image);
-    if (combines && step->linear)
-        tx_apply_curve(border, 1, 3, 3, full, true);
-    if (combines)
+    if (combines) {
+        if (step->linear)
+            tx_apply_curve(border, 1, 3, 3, tx_image_full_scale(image), true);
         tx_take_luma(border, 1, 3);
-    else
-        memmove(border + image->alpha, border + image->alpha + 1,
-                (colours - image->alpha) * sizeof *border);
-    step->linear &= !combines;
+        step->linear = false;
+        image->channels = 1;
+        image->model = TX_MODEL_GREY;
+    }
     step->border = border;
-    step->border_count = image->channels = combines ? 1 : colours;
+    step->border_count = image->channels;
     step->border_checked = true;
-    image->model = combines ? TX_MODEL_GREY : image->model;
-    image->alpha = -1;
-    image->premultiplied = false;
     return true;
 }
 

@@ -168,8 +168,7 @@ bool tx_allow_missing(struct tx_plan *plan, struct tx_error *err)
     return true;
 }
 
-/* The curve applies to straight colours. */
-static bool straighten(struct tx_plan *plan, struct tx_error *err)
+bool tx_straighten(struct tx_plan *plan, struct tx_error *err)
 {
     struct tx_pass *pass;
     if (!tx_add_conversion(plan, false, &pass, err))
@@ -195,7 +194,8 @@ bool tx_add_filter(struct tx_plan *plan, enum tx_stage_kind kind, const struct t
     struct tx_image *image = &plan->image;
     if (step->linear && (image->model == TX_MODEL_CMYK || image->model == TX_MODEL_LAB))
         return tx_fail(err, "--linear is for grey and RGB images, not CMYK or Lab");
-    if (step->linear && image->premultiplied && !straighten(plan, err))
+    /* The curve applies to straight colours. */
+    if (step->linear && image->premultiplied && !tx_straighten(plan, err))
         return false;
     if (!tx_add_pass(plan, kind, step, reaches_border, size, pass, err))
         return false;

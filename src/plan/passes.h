@@ -41,6 +41,9 @@ void tx_store_floats(struct tx_plan *plan, bool precise);
 bool tx_add_conversion(struct tx_plan *plan, bool precise, struct tx_pass **pass,
                        struct tx_error *err);
 
+/* Adds a pass that divides premultiplied colours by their alpha. */
+bool tx_straighten(struct tx_plan *plan, struct tx_error *err);
+
 /* Whether a kind of pass sums the working values of several texels. */
 static inline bool tx_kind_filters(enum tx_stage_kind kind)
 {

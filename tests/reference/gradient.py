@@ -75,7 +75,7 @@ class Gradient(Step):
         kind = self.kind or "magnitude"
         values = self.bordered(field)
         if field.alpha:
-            values[~np.isfinite(values).all(-1)] = np.nan
+            values[values[..., -1] == 0] = np.nan
         values = values[..., field.colours]
         if kind not in PER_CHANNEL_KINDS and values.shape[2] == 3:
             values = values @ REC_709[:, None]

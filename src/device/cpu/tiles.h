@@ -39,17 +39,28 @@ TX_KERNEL void widen_samples(const uint8_t *restrict src, enum tx_type type, int
         values[s] = (real)tx_sample_get(src, type, s);
 }
 
-/* The numbers of `count` texels from (i, j) of the window on. */
+TX_KERNEL void widen_masked(const uint8_t *restrict src, enum tx_type type, int count, int bands,
+                            real *restrict values)
+{
+    for (size_t x = 0; x < (size_t)count; x++) {
+        bool hidden = tx_sample_get(src, type, x * (bands + 1) + bands) == 0;
+        for (int c = 0; c < bands; c++) {
+            real value = (real)tx_sample_get(src, type, x * (bands + 1) + c);
+            values[x * bands + c] = hidden ? TX_REAL_NAN : value;
+        }
+    }
+}
+
+/* The numbers of `count` texels from (i, j) of the window on, as tx_load_texel gives them. */
 static void widen_run(const struct tx_task *task, int i, int j, int count, real *values)
 {
     const struct tx_load *load = &task->stage.load;
-    if (load->mask) {
-        for (int x = 0; x < count; x++)
-            tx_load_texel(task, i + x, j, values + x * load->bands);
-        return;
-    }
     const uint8_t *src = task->input.data + j * task->input.pitch + i * tx_load_texel_size(load);
-#define WIDEN(type) widen_samples(src, type, count * load->bands, values)
+#define WIDEN(type)                                                            \
+    !load->mask        ? widen_samples(src, type, count * load->bands, values) \
+    : load->bands == 1 ? widen_masked(src, type, count, 1, values)             \
+    : load->bands == 3 ? widen_masked(src, type, count, 3, values)             \
+                       : widen_masked(src, type, count, load->bands, values)
     TX_WITH_CONSTANT_TYPE(load->type, WIDEN)
 #undef WIDEN
 }
