@@ -1,5 +1,6 @@
 """Profiles, EXIF, XMP, text, resolution and orientation, between TIFF and PNG."""
 
+import json
 import struct
 import xml.etree.ElementTree as ElementTree
 
@@ -162,6 +163,14 @@ def test_orientation_is_applied_once(texel, tmp_path, source, suffix):
             assert image.info["dpi"] == pytest.approx(
                 (200, 100) if orientation > 4 else (100, 200), 1e-3
             )
+
+
+@pytest.mark.parametrize("options", ["", "--no-orient"])
+def test_the_matrix_takes_the_coordinates_that_crop_takes(texel, tmp_path, options):
+    for orientation in range(1, 9):
+        Picture(SAMPLES, tags=[(ORIENTATION, "H", 1, orientation)]).save(tmp_path / "in.tif")
+        done = texel("copy --crop 8x6+3+2 + resize -s 50% --json in.tif -o out.png", options)
+        assert json.loads(done.stdout)["matrix"] == [[0.5, 0, -1.5], [0, 0.5, -1], [0, 0, 1]]
 
 
 def test_an_orientation_stated_only_in_xmp_is_applied(texel, tmp_path):

@@ -45,6 +45,8 @@ struct tx_plan {
     bool has_matrix, samples_changed, values_changed, colours_changed, picks;
     int channels[TX_MAX_CHANNELS];
 
+    double to_stored[9]; /* from the upright page, whose coordinates users see */
+
     struct tx_palette *palette; /* owned, if the output has one of its own */
 };
 

@@ -1,5 +1,6 @@
 #include "run/write.h"
 
+#include "base/matrix.h"
 #include "meta/metadata.h"
 #include "run/overviews.h"
 #include "run/survey.h"
@@ -161,7 +162,8 @@ static bool open_writer(struct write_flow *self, const struct tx_sheet *first, s
                                    .height = image->height,
                                    .pages = self->book->page_count,
                                    .has_matrix = first->plan.has_matrix};
-    memcpy(written->matrix, first->plan.matrix, sizeof written->matrix);
+    memcpy(written->matrix, first->plan.to_stored, sizeof written->matrix);
+    tx_matrix_append(written->matrix, first->plan.matrix);
     self->file =
         (struct tx_output_file){self->destination->fd, first->path, self->book->page_count, 0};
     return (!tiff || estimate_size(self, &first->plan, &self->file.sample_size, err)) &&

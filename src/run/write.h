@@ -14,7 +14,7 @@ struct tx_destination {
 /* Of the first page. */
 struct tx_written {
     int width, height, pages;
-    double matrix[9];
+    double matrix[9]; /* from the upright input */
     bool has_matrix;
     struct tx_flow_report report;
     int64_t progress_added;
