@@ -196,3 +196,10 @@ def test_arrays_of_tifffile_stay_apart_but_stack_into_one(texel, tmp_path):
     save(tmp_path / "one.tif", "shaped", PAGES[0], "YX")
     texel("copy --stack one.tif one.tif -o both.tif")
     assert tifffile.imread(tmp_path / "both.tif").shape == (2, 16, 20)
+
+
+def test_a_projection_without_z_says_so_once(texel, tmp_path):
+    frames = np.zeros((5, 4, 6), np.uint8)
+    tifffile.imwrite(tmp_path / "in.tif", frames, imagej=True, metadata={"axes": "TYX"})
+    done = texel("copy --project max --format png in.tif -o out/")
+    assert done.stderr.count("--project changes nothing") == 1

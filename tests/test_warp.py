@@ -164,6 +164,13 @@ def test_one_lost_coordinate_is_found_anywhere_in_a_tall_map(texel, row):
     check_all(texel, [Job(random_picture(rng, "u8", 3, (40, 100)), [step])])
 
 
+@pytest.mark.parametrize("width", [9, 1100])
+def test_a_map_with_its_channels_first_is_refused_with_the_right_shape(texel, tmp_path, width):
+    np.save(tmp_path / "map.npy", np.zeros((2, 5, width), np.float32))
+    np.save(tmp_path / "in.npy", np.zeros((5, 9), np.uint8))
+    assert "height x width x" in texel("warp --map map.npy in.npy -o out.npy", status=2).stderr
+
+
 def test_a_wild_map_finishes_and_keeps_a_constant(texel, tmp_path):
     rng = seeded("wild")
     points = rng.choice([-1, 1], (24, 24, 2)) * 10 ** rng.uniform(0, 30, (24, 24, 2))

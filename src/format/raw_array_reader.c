@@ -37,10 +37,11 @@ bool tx_array_check_sizes(const struct tx_array *array, struct tx_error *err)
         return tx_fail(err, "%" PRId64 " pages are past the limit of 1,000,000 pages",
                        sizes[TX_ARRAY_PAGE]);
     if (sizes[TX_ARRAY_CHANNEL] > TX_MAX_CHANNELS)
-        return tx_fail(err,
-                       "%" PRId64 " channels are past the limit of 1,024 channels; if the axes "
-                       "lie in another order, name them with --axes",
-                       sizes[TX_ARRAY_CHANNEL]);
+        return tx_fail(
+            err,
+            "%" PRId64 " channels are past the limit of 1,024 channels; an array is "
+            "height x width x channels, so transpose it, or name an input's axes with --axes",
+            sizes[TX_ARRAY_CHANNEL]);
     return tx_check_size(sizes[TX_ARRAY_WIDTH], sizes[TX_ARRAY_HEIGHT], sizes[TX_ARRAY_CHANNEL],
                          err);
 }

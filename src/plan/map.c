@@ -52,12 +52,11 @@ TX_KERNEL void scan_rows(const struct tx_map *map, enum tx_type type, struct tx_
 
 static struct tx_map_bounds scan(const struct tx_map *map, struct tx_rect rect, bool *all_finite)
 {
-    struct columns found; /* a cell uses an eighth of it */
+    struct columns found = {0};
     int left = TX_MAX(rect.x - 1, 0), count = 2 * (rect.x + rect.width - left);
     for (int i = 0; i < count; i++) {
         found.low[i] = INFINITY;
         found.high[i] = -INFINITY;
-        found.across[i] = found.down[i] = found.lost[i] = 0;
     }
     if (map->type == TX_F32)
         scan_rows(map, TX_F32, rect, left, count, &found);

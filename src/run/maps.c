@@ -8,7 +8,7 @@ static bool check_shape(const struct tx_book *book, const struct tx_image *image
     if (image->channels != 2 || !tx_type_is_float(image->type) || book->page_count > 1)
         return tx_fail(err,
                        "a map is one page with two float channels, x and y, but this has %d page%s "
-                       "with %d of %s",
+                       "with %d of %s; an array must be height x width x 2",
                        book->page_count, book->page_count == 1 ? "" : "s", image->channels,
                        tx_type_names[image->type]);
     if (size[0] && (size[0] != image->width || size[1] != image->height))
