@@ -69,7 +69,7 @@ static void consider_starting(struct tx_worker *worker)
                    worker->settings->threads;
     double cost = 1e9 * tx_gpu_start_seconds();
     /* The first moments say little about the rest. */
-    if (fraction <= 0 || spent < cost / 50 || spent * (1 - fraction) / fraction < cost)
+    if (fraction <= 0 || spent < cost / 25 || spent * (1 - fraction) / fraction < cost)
         return;
     struct tx_gpus *gpus = worker->gpus;
     pthread_mutex_lock(&gpus->lock);

@@ -13,9 +13,10 @@ int tx_gpu_runtime_version(void)
     return CUDART_VERSION;
 }
 
+/* About 0.3 s that the run grows by, and what the CPU gets through while CUDA starts. */
 double tx_gpu_start_seconds(void)
 {
-    return 0.4;
+    return 0.55;
 }
 
 bool tx_gpu_count(int *count, struct tx_error *err)
