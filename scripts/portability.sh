@@ -70,6 +70,7 @@ check_clang() {
     install_packages clang
     build build/clang -DCMAKE_C_COMPILER=clang -DTEXEL_CUDA=OFF -DTEXEL_WERROR=ON
     same_samples build/clang build/clang/texel
+    build/clang/texel devices --check
 }
 
 check_aarch64() {
