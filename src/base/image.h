@@ -10,7 +10,7 @@ enum { TX_MAX_SIDE = 2000000, TX_MAX_CHANNELS = 1024, TX_MAX_PAGES = 1000000 };
 
 /* What the first channels mean. Any after them are alpha or plain bands. */
 enum tx_model {
-    TX_MODEL_GREY, /* black is zero, whatever the file stores */
+    TX_MODEL_GREY,
     TX_MODEL_RGB,
     TX_MODEL_PALETTE,
     TX_MODEL_CMYK,
@@ -35,6 +35,9 @@ struct tx_image {
     int significant_bits; /* PNG's sBIT: samples are scaled up from this depth; 0 if unknown */
 
     enum tx_model model;
+    /* The file shows its lowest grey as white. Below 8 bits the samples are held inverted, so that
+     * zero is black; from 8 bits up they are held as stored. */
+    bool min_is_white;
     int alpha; /* the channel that the file marks as alpha, or -1 */
     bool premultiplied;
     bool mask; /* the last channel is not data: it is 0 where a texel is missing, else not */

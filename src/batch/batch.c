@@ -59,8 +59,8 @@ static bool check_sidecars(const struct tx_item *item, struct tx_error *err)
                            "%s describes it and would go out of date; fold that in with "
                            "gdal_translate, or remove it",
                            path);
-        tx_notice_once(path, "this is not read, so georeferencing or nodata in it is not applied; "
-                             "gdal_translate folds it into a GeoTIFF");
+        tx_notice(path, "this is not read, so georeferencing or nodata in it is not applied; "
+                        "gdal_translate folds it into a GeoTIFF");
     }
     return true;
 }
@@ -149,8 +149,8 @@ static void take_item(struct tx_worker *worker, void *context, size_t index)
         tx_output_clean(item->output);
     }
     if (item->state == TX_ITEM_REPLACED)
-        tx_notice_once(item->input,
-                       "a run with other options has already replaced it, so it is left as it is");
+        tx_notice(item->input,
+                  "a run with other options has already replaced it, so it is left as it is");
     if (result.status != TX_STATUS_FAILED || !tx_interruption())
         batch->reporter->report(batch->reporter, &result);
 }

@@ -73,8 +73,8 @@ void tx_mention_foreign_images(const struct tx_items *items)
         if (item->state == TX_ITEM_NO_IMAGE && tx_is_foreign_image(item->input) && count++ == 0)
             first = item->input;
     if (count)
-        tx_notice_once(first,
-                       "skipped (%zu such image%s in all): texel reads only PNG, TIFF, .npy and "
-                       "raw, so convert with another program first",
-                       count, count == 1 ? "" : "s");
+        tx_notice(first,
+                  "skipped (%zu such image%s in all): texel reads only PNG, TIFF, .npy and "
+                  "raw, so convert with another program first",
+                  count, count == 1 ? "" : "s");
 }

@@ -43,8 +43,9 @@ static const struct tx_name projection_names[] = {
     {"max", "the highest value"}, {"mean", "the average"}, {0}};
 
 static const struct tx_name alpha_names[] = {
-    {"auto", "weigh colours by the channel that the file marks as alpha"},
-    {"ignore", "treat alpha as data"},
+    [TX_ALPHA_AUTO] = {"auto", "weigh colours by the channel that the file marks as alpha"},
+    [TX_ALPHA_IGNORE] = {"ignore", "treat alpha as data"},
+    [TX_ALPHA_LAST] = {"last", "the last channel is alpha, though the file does not mark it"},
     {0},
 };
 
@@ -190,12 +191,14 @@ const struct tx_option_group tx_reading_options = {
          TX_RECIPE_FIELD(recipe.read.axes), parse_axes, NULL},
         {"expand", 0, NULL, "turn a palette's indices into colours", TX_RECIPE_FIELD(recipe.expand),
          tx_parse_switch, NULL},
+        {"salvage", 0, NULL, "read what a damaged file still holds, and say what is lost",
+         TX_RECIPE_FIELD(recipe.read.salvage), tx_parse_switch, NULL},
         {"no-orient", 0, NULL, "leave the image as stored, not upright",
          TX_RECIPE_FIELD(recipe.request.no_orient), tx_parse_switch, NULL},
         {"nodata", 0, "V", "treat this value as missing", TX_RECIPE_FIELD(recipe.request.nodata),
          parse_nodata, NULL},
         {"alpha", 0, "HOW", "what alpha means (default auto)",
-         TX_RECIPE_FIELD(recipe.request.ignore_alpha), tx_parse_either, alpha_names},
+         TX_RECIPE_FIELD(recipe.request.alpha), tx_parse_choice, alpha_names},
         {0},
     }};
 

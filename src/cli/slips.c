@@ -8,8 +8,8 @@ static void mention_unused_borders(const struct tx_request *request)
          step++)
         if (step->border_count && step->resize.fit != TX_FIT_PAD &&
             !tx_address_has_outside(step->address[0]) && !tx_address_has_outside(step->address[1]))
-            tx_notice_once(NULL, "--border has no effect under -a %s; add -a border",
-                           tx_address_names[step->address[0]].name);
+            tx_notice(NULL, "--border has no effect under -a %s; add -a border",
+                      tx_address_names[step->address[0]].name);
 }
 
 static bool has_default_address(const struct tx_step *step, const struct tx_command *command)
@@ -27,16 +27,16 @@ static void mention_lone_wrap(const struct tx_request *request)
                        has_default_address(step, &tx_gradient_command);
     }
     if (wraps && leaves_seam)
-        tx_notice_once(
-            NULL, "-a wrap holds only for its own step; for a result that tiles, give it to each");
+        tx_notice(NULL,
+                  "-a wrap holds only for its own step; for a result that tiles, give it to each");
 }
 
 static void mention_bare_percentiles(struct tx_range range)
 {
     if (range.kind == TX_RANGE_VALUES && range.low > 0 && range.low <= 10 &&
         fabs(range.low + range.high - 100) < 1e-9)
-        tx_notice_once(NULL, "--range %g:%g is in stored values; for percentiles, write %g%%:%g%%",
-                       range.low, range.high, range.low, range.high);
+        tx_notice(NULL, "--range %g:%g is in stored values; for percentiles, write %g%%:%g%%",
+                  range.low, range.high, range.low, range.high);
 }
 
 void tx_mention_slips(const struct tx_request *request)

@@ -157,10 +157,10 @@ static void check_tolerance(const struct tx_comparison *comparison, double toler
     tx_side_range(expected, worker, range);
     double span = range[1] > range[0] ? range[1] - range[0] : fabs(range[0]);
     if (span > 0 && tolerance >= span)
-        tx_notice_once(comparison->paths[TX_EXPECTED],
-                       "--tolerance %g covers the whole range of its floats, %g to %g, so almost "
-                       "any image passes; one 8-bit step of that range is %.2g",
-                       tolerance, range[0], range[1], span / UINT8_MAX);
+        tx_notice(comparison->paths[TX_EXPECTED],
+                  "--tolerance %g covers the whole range of its floats, %g to %g, so almost "
+                  "any image passes; one 8-bit step of that range is %.2g",
+                  tolerance, range[0], range[1], span / UINT8_MAX);
 }
 
 static bool measure_pages(struct tx_comparison *comparison, const struct tx_judge *judge,

@@ -24,6 +24,7 @@ struct tx_read_options {
     struct tx_raw_layout raw;
     const char *axes; /* --axes: distinct letters of "phwc", with h and w; or NULL */
     size_t memory;    /* the most that decoding one page may hold; beyond it, fail with the need */
+    bool salvage;     /* read what a damaged file still holds, and tell what is lost */
 };
 
 /* Which rectangles a page can give. */
@@ -51,6 +52,7 @@ struct tx_page {
     /* How the file stores it, which decides how an output is stored by default. */
     const char *encoding; /* for people: "none", "deflate", "lzw", "ccitt g4"... */
     bool uncompressed_tiff;
+    bool predicted;              /* it is a TIFF that uses a predictor */
     int tile_width, tile_height; /* 0 unless it is a tiled TIFF */
 };
 
@@ -58,7 +60,8 @@ struct tx_reader {
     const struct tx_format *format;
     int page_count; /* as a user counts: without overviews, thumbnails and masks */
     bool has_overviews;
-    bool pages_alike; /* all are known to take as many bytes as the first */
+    const char *other_images; /* names images that are neither pages nor overviews, or NULL */
+    bool pages_alike;         /* all are known to take as many bytes as the first */
 
     /* Safe on any thread. Any number of pages may be open, the same one twice too; all must be
      * closed before the reader. Opening one reads no samples, and takes the same time whatever its

@@ -142,8 +142,8 @@ static bool load_page(const struct tiff_reader *reader, int index, struct tiff_p
         tx_metadata_join_stack(page->metadata, reader->stack, index);
         describe_page(page);
         if (page->raster->layout.photometric == PHOTOMETRIC_LOGLUV)
-            tx_notice_once(reader->input->path,
-                           "LogLuv is read as the bands X, Y and Z of CIE XYZ, not as RGB");
+            tx_notice(reader->input->path,
+                      "LogLuv is read as the bands X, Y and Z of CIE XYZ, not as RGB");
     }
     return ok;
 }

@@ -219,9 +219,9 @@ double tx_metadata_height_unit(const struct tx_metadata *metadata, const char *p
     unit = unit > 0 ? unit : vertical_unit(metadata);
     double map_unit = tx_geo_is_geographic(metadata) ? 0 : tx_geo_unit(metadata);
     if (unit == 0 && fabs(map_unit / unit_size(FOOT) - 1) < 0.001)
-        tx_notice_once(path,
-                       "its map is in feet, but its heights name no unit and are taken for metres; "
-                       "if they are feet too, add --strength %.7g",
-                       map_unit);
+        tx_notice(path,
+                  "its map is in feet, but its heights name no unit and are taken for metres; "
+                  "if they are feet too, add --strength %.7g",
+                  map_unit);
     return (isnormal(scale) ? scale : 1) * (unit > 0 ? unit : 1);
 }

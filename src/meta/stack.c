@@ -284,8 +284,8 @@ bool tx_stack_follow(struct tx_follow *follow, struct tx_error *err)
     bool describes_all = stack && stack->kind != TX_STACK_TIFFFILE;
     if (describes_all && (change->to_png || change->stacked)) {
         if (stack->kind == TX_STACK_OME || stack->page_count > 1)
-            tx_notice_once(change->path, "dropped the ImageJ or OME description: only the size of "
-                                         "a texel carries over to a PNG or a new stack");
+            tx_notice(change->path, "dropped the ImageJ or OME description: only the size of "
+                                    "a texel carries over to a PNG or a new stack");
         keep_size_as_resolution(follow);
         return true;
     }

@@ -85,10 +85,10 @@ bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *r
     bool pictured = plan->is_measure && range == TX_RANGE_DEFAULT && whole &&
                     tx_type_is_proportional(output.type);
     if (pictured && target->container != TX_INTO_PNG)
-        tx_notice_once(plan->path,
-                       "%s holds a picture, whose full range stands for %g to %g; --range keep "
-                       "stores the numbers themselves",
-                       tx_type_names[output.type], plan->picture[0], plan->picture[1]);
+        tx_notice(plan->path,
+                  "%s holds a picture, whose full range stands for %g to %g; --range keep "
+                  "stores the numbers themselves",
+                  tx_type_names[output.type], plan->picture[0], plan->picture[1]);
     if (range == TX_RANGE_VALUES || pictured) {
         bool found = request->range.kind == TX_RANGE_PERCENTILES;
         conversion->colour = pictured ? scale_between(plan->picture[0], plan->picture[1], to)

@@ -71,11 +71,14 @@ struct tx_range {
 
 enum tx_colormap { TX_VIRIDIS, TX_MAGMA, TX_DIVERGING };
 
+enum tx_alpha_choice { TX_ALPHA_AUTO, TX_ALPHA_IGNORE, TX_ALPHA_LAST };
+
 struct tx_request {
     int step_count;
     struct tx_step steps[TX_MAX_STEPS];
 
-    bool no_orient, ignore_alpha, has_nodata;
+    enum tx_alpha_choice alpha;
+    bool no_orient, has_nodata;
     double nodata;
 
     bool has_type;

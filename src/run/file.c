@@ -64,9 +64,8 @@ static bool find_z_axis(struct tx_file *file, const struct tx_recipe *recipe, st
                   pick_projection(file, page->image.metadata, err);
     page->close(page);
     if (picked && file->z_count == 1 && file->page_count > 1)
-        tx_notice_once(
-            file->input.path,
-            "its axes are named and it has only one Z plane, so --project changes nothing");
+        tx_notice(file->input.path,
+                  "its axes are named and it has only one Z plane, so --project changes nothing");
     if (picked && file->z_count < 1)
         return tx_fail(err, "Z does not run evenly through these pages; --page N-M must pick as "
                             "many planes of each channel and time");

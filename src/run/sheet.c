@@ -9,7 +9,7 @@ static bool can_hold(const struct tx_image *image, double value)
 
 static void heed_alpha_option(struct tx_image *image, const struct tx_request *request)
 {
-    if (request->ignore_alpha) {
+    if (request->alpha == TX_ALPHA_IGNORE) {
         image->alpha = -1;
         image->premultiplied = false;
     }
@@ -112,8 +112,8 @@ bool tx_sheet_open(struct tx_sheet *sheet, struct tx_file *file, int leaf,
     if (!plan->wants_colours && !needs_offset)
         return true;
     if (plan->wants_colours && plan->weighed)
-        tx_notice_once(sheet->path, "the palette was expanded to colours for filtering; label "
-                                    "masks want -f nearest or -f mode");
+        tx_notice(sheet->path, "the palette was expanded to colours for filtering; label "
+                               "masks want -f nearest or -f mode");
     treatment.expand = treatment.offset_lab = true;
     tx_sheet_close(sheet);
     return tx_sheet_open(sheet, file, leaf, recipe, request, treatment, err);

@@ -63,10 +63,10 @@ static void close_watched(struct tx_page *page)
 {
     struct watched_page *self = (struct watched_page *)page;
     if (!self->failed && self->seen.count >= 3 && self->seen.count <= FEW_LEVELS)
-        tx_notice_once(self->path,
-                       "it has only %d values, which the default filter blends; label masks want "
-                       "-f nearest or -f mode",
-                       self->seen.count);
+        tx_notice(self->path,
+                  "it has only %d values, which the default filter blends; label masks want "
+                  "-f nearest or -f mode",
+                  self->seen.count);
     self->inner->close(self->inner);
     free(self);
 }
@@ -116,8 +116,8 @@ void tx_levels_report(struct tx_levels *levels, const char *path)
 {
     int64_t count = levels->high - levels->low + 1;
     if (count < FEW_LEVELS && (count > 1 || levels->low == 0))
-        tx_notice_once(path,
-                       "the narrower type leaves only %d level%s; --range auto stretches the data "
-                       "over all of them",
-                       (int)count, count == 1 ? "" : "s");
+        tx_notice(path,
+                  "the narrower type leaves only %d level%s; --range auto stretches the data "
+                  "over all of them",
+                  (int)count, count == 1 ? "" : "s");
 }

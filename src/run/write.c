@@ -148,6 +148,7 @@ static bool open_writer(struct write_flow *self, const struct tx_sheet *first, s
                                ? TX_COMPRESS_NONE
                                : recipe->compression;
     if (tiff) {
+        options->input_predicted = page->predicted;
         int tile = recipe->tile || page->tile_width ? recipe->tile
                    : recipe->pyramid                ? TX_OVERVIEW_TILE
                                                     : 0;
@@ -178,21 +179,22 @@ static void mention_losses(const struct write_flow *self, const struct tx_sheet 
     enum tx_output_kind container = container_of(self->destination->format);
     const struct tx_image *source = &plan->source;
     bool from_array = container_of(sheet->file->reader->format) == TX_INTO_ARRAY;
-    bool surely_alpha = sheet->request->ignore_alpha || (from_array && plan->image.channels == 4);
+    bool surely_alpha =
+        sheet->request->alpha == TX_ALPHA_IGNORE || (from_array && plan->image.channels == 4);
     if (plan->alpha_assumed && !surely_alpha)
-        tx_notice_once(sheet->path, "its last band is not alpha, but a PNG shows it so; pick "
-                                    "others with --channels, or write TIFF");
+        tx_notice(sheet->path, "its last band is not alpha, but a PNG shows it so; pick "
+                               "others with --channels, or write TIFF");
     if (from_array && !self->book->recipe->read.axes && source->channels > 16 &&
         source->channels > source->height)
-        tx_notice_once(sheet->path,
-                       "read as %d rows of %d channels; if its first axis is channels or pages, "
-                       "say --axes chw or phw",
-                       source->height, source->channels);
+        tx_notice(sheet->path,
+                  "read as %d rows of %d channels; if its first axis is channels or pages, "
+                  "say --axes chw or phw",
+                  source->height, source->channels);
     if (container == TX_INTO_ARRAY && tx_metadata_is_georeferenced(plan->source.metadata))
-        tx_notice_once(sheet->path, "dropped the georeferencing, which only TIFF holds");
+        tx_notice(sheet->path, "dropped the georeferencing, which only TIFF holds");
     if (container == TX_INTO_TIFF && sheet->file->reader->has_overviews &&
         !self->book->recipe->pyramid)
-        tx_notice_once(sheet->path, "dropped the overviews; --pyramid makes new ones");
+        tx_notice(sheet->path, "dropped the overviews; --pyramid makes new ones");
 }
 
 static bool open_full_page(struct write_flow *self, struct tx_worker *worker, int index,
