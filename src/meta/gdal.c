@@ -2,6 +2,7 @@
 
 #include "meta/follow.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 struct tx_xml *tx_gdal_parse(const struct tx_metadata *metadata)
@@ -21,13 +22,29 @@ static bool has(const struct tx_xml *item, const char *attribute, const char *st
     return value && strncasecmp(value, start, strlen(start)) == 0;
 }
 
-const char *tx_gdal_band_value(const struct tx_xml *document, const char *role)
+static double number_in(const struct tx_xml *item, double otherwise)
 {
+    char *end;
+    double value = strtod(tx_xml_text(item), &end);
+    return end > tx_xml_text(item) && isfinite(value) ? value : otherwise;
+}
+
+struct tx_calibration tx_gdal_calibration(const struct tx_xml *document, int band)
+{
+    struct tx_calibration calibration = {.scale = 1};
     for (struct tx_xml *item = tx_gdal_first_item(document); item;
-         item = tx_xml_sibling(item, "Item"))
-        if (has(item, "role", role) && tx_xml_get_number(item, "sample", -1) == 0)
-            return tx_xml_text(item);
-    return NULL;
+         item = tx_xml_sibling(item, "Item")) {
+        if (tx_xml_get_number(item, "sample", -1) != band)
+            continue;
+        if (has(item, "role", "scale"))
+            calibration.scale = number_in(item, 1);
+        else if (has(item, "role", "offset"))
+            calibration.offset = number_in(item, 0);
+        else if (has(item, "role", "unittype") && *tx_xml_text(item))
+            calibration.unit = tx_xml_text(item);
+        calibration.stated |= has(item, "role", "scale") || has(item, "role", "offset");
+    }
+    return calibration;
 }
 
 static bool is_calibration(const struct tx_xml *item)

@@ -9,5 +9,14 @@ struct tx_xml *tx_gdal_parse(const struct tx_metadata *metadata);
 
 struct tx_xml *tx_gdal_first_item(const struct tx_xml *document);
 
-/* The first band's item with this role, such as "scale" or "unittype"; or NULL. */
-const char *tx_gdal_band_value(const struct tx_xml *document, const char *role);
+/* A sample stands for sample * scale + offset, in `unit`. */
+struct tx_calibration {
+    bool stated; /* false if the scale and offset are only the defaults */
+    double scale, offset;
+    const char *unit; /* borrowed from the document; NULL if it names none */
+};
+
+struct tx_calibration tx_gdal_calibration(const struct tx_xml *document, int band);
+
+/* Metres in a unit of length, by the names that bands give it; 0 if it is unknown or NULL. */
+double tx_length_unit(const char *name);

@@ -34,6 +34,13 @@ double tx_geo_key(const struct tx_metadata *metadata, int key)
     return 0;
 }
 
+int tx_geo_code(const struct tx_metadata *metadata)
+{
+    double code = tx_geo_key(metadata, tx_geo_is_geographic(metadata) ? TX_GEO_GEOGRAPHIC_CRS
+                                                                      : TX_GEO_PROJECTED_CRS);
+    return code > 0 && code <= TX_GEO_USER_DEFINED ? (int)code : 0;
+}
+
 /* A point raster counts from the first texel's centre. */
 static double raster_origin(const struct tx_metadata *metadata)
 {

@@ -29,6 +29,15 @@ double tx_geo_key(const struct tx_metadata *metadata, int key);
  * no one such transform, as with ground control points. */
 bool tx_geo_transform(const struct tx_metadata *metadata, double transform[6]);
 
+static inline void tx_geo_apply(const double transform[6], double x, double y, double point[2])
+{
+    point[0] = transform[0] * x + transform[1] * y + transform[2];
+    point[1] = transform[3] * x + transform[4] * y + transform[5];
+}
+
+/* The map's EPSG code, TX_GEO_USER_DEFINED, or 0 if it has none. */
+int tx_geo_code(const struct tx_metadata *metadata);
+
 /* Whether the map counts in angles, not lengths. */
 bool tx_geo_is_geographic(const struct tx_metadata *metadata);
 

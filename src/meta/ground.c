@@ -168,7 +168,7 @@ bool tx_metadata_ground_metres(const struct tx_metadata *metadata, double x, dou
            tx_fail(err, "its georeferencing is damaged; give the size of a texel with --spacing");
 }
 
-static double named_height_unit(const char *name)
+double tx_length_unit(const char *name)
 {
     static const struct {
         const char *name;
@@ -212,9 +212,8 @@ double tx_metadata_height_unit(const struct tx_metadata *metadata, const char *p
     if (!metadata)
         return 1;
     struct tx_xml *document = tx_gdal_parse(metadata);
-    const char *scale_text = tx_gdal_band_value(document, "scale");
-    double scale = scale_text ? strtod(scale_text, NULL) : 1;
-    double unit = named_height_unit(tx_gdal_band_value(document, "unittype"));
+    struct tx_calibration band = tx_gdal_calibration(document, 0);
+    double scale = band.scale, unit = tx_length_unit(band.unit);
     tx_xml_free(document);
     unit = unit > 0 ? unit : vertical_unit(metadata);
     double map_unit = tx_geo_is_geographic(metadata) ? 0 : tx_geo_unit(metadata);

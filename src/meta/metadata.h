@@ -42,6 +42,14 @@ bool tx_metadata_dpi(const struct tx_metadata *metadata, double dpi[2]);
 
 bool tx_metadata_is_georeferenced(const struct tx_metadata *metadata);
 
+/* Whether the image declares its numbers to be measurements, not the tones of a picture. */
+bool tx_metadata_is_measurement(const struct tx_image *image);
+
+/* True, with the cause in `text`, if both images declare a coordinate system, a place on the map,
+ * or a band's scale, offset or unit, and these differ beyond rounding. */
+bool tx_metadata_disagreement(const struct tx_image *a, const struct tx_image *b, char *text,
+                              size_t size);
+
 /* Ground metres east and north covered by the step (dx, dy) from the point (x, y), all in stored
  * texels. Fails, naming --spacing, if the georeferencing does not tell. */
 bool tx_metadata_ground_metres(const struct tx_metadata *metadata, double x, double y, double dx,

@@ -1,0 +1,18 @@
+/* Files beside an image that describe it, under the names by which GDAL finds them. */
+#pragma once
+
+#include "base/error.h"
+
+enum tx_sidecar {
+    TX_SIDECAR_WORLD,     /* a.tfw, a.tifw or a.wld; the last would serve an a.png too */
+    TX_SIDECAR_AUX,       /* a.tif.aux.xml */
+    TX_SIDECAR_MASK,      /* a.tif.msk */
+    TX_SIDECAR_OVERVIEWS, /* a.tif.ovr, and the mask's a.tif.msk.ovr */
+    TX_SIDECAR_KINDS,
+};
+
+/* Name number `index` that a sidecar of this kind may have, best first. False past the last. */
+bool tx_sidecar_name(const char *image, enum tx_sidecar kind, int index, char name[PATH_MAX]);
+
+/* The first of those names that is a file. False if none is, or if `image` is NULL. */
+bool tx_sidecar_find(const char *image, enum tx_sidecar kind, char name[PATH_MAX]);
