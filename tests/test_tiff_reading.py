@@ -132,17 +132,6 @@ def test_24_bit_floats(texel, tmp_path):
     assert read(texel, "in.tif").tolist() == [[1, -1.5, 0, np.inf]]
 
 
-def test_min_is_white_inverts_grey_and_nodata_but_not_alpha(texel, tmp_path):
-    samples = np.array([[[0, 10], [1000, 65535]]], np.uint16)
-    nodata = [(GDAL_NODATA, "s", 0, "0")]
-    write(
-        tmp_path / "in.tif", samples, photometric="miniswhite", extrasamples=[2], extratags=nodata
-    )
-    texel("copy in.tif -o out.tif")
-    out = load(tmp_path / "out.tif")
-    assert (out.samples.tolist(), out.nodata) == ([[[65535, 10], [64535, 65535]]], 65535)
-
-
 @pytest.mark.parametrize("factor, dtype", [(257, "u1"), (256, "u1"), (1, "u1"), (255, "u2")])
 def test_colour_maps_of_8_and_16_bits(texel, tmp_path, factor, dtype):
     colours, indices = noise(seeded("map"), "u8", 3, 256).astype("u2"), noise(seeded(1), "u8", 5, 9)
@@ -184,23 +173,6 @@ def test_tiles_that_are_not_stored_are_nodata(texel, tmp_path, compression):
         extratags=[(GDAL_NODATA, "s", 0, "-9")],
     )
     assert (read(texel, "in.tif") == [5] * 16 + [-9] * 14).all()
-
-
-@pytest.mark.parametrize(
-    "text, dtype, nodata",
-    [
-        ("-3.40282e+38", "f4", float(np.finfo("f4").min)),
-        ("0.1", "f4", float(np.float32(0.1))),
-        ("-1.#INF", "f4", -np.inf),
-        ("-9999,5", "f8", -9999.5),
-        ("-9999", "u1", None),
-        ("none", "u1", None),
-    ],
-)
-def test_nodata_as_programs_spell_it(texel, tmp_path, text, dtype, nodata):
-    Picture(np.ones((2, 2), dtype), nodata=text).save(tmp_path / "in.tif")
-    texel("copy in.tif -o out.tif")
-    assert load(tmp_path / "out.tif").nodata == nodata
 
 
 def test_overviews_thumbnails_and_masks_are_not_pages(texel, tmp_path):

@@ -52,7 +52,7 @@ struct tx_page {
     /* How the file stores it, which decides how an output is stored by default. */
     const char *encoding; /* for people: "none", "deflate", "lzw", "ccitt g4"... */
     bool uncompressed_tiff;
-    bool predicted;              /* it is a TIFF that uses a predictor */
+    bool predicted;              /* it is a TIFF that uses the float predictor */
     int tile_width, tile_height; /* 0 unless it is a tiled TIFF */
 };
 

@@ -28,20 +28,19 @@ static bool reserve_zeros(struct tx_buffer *buffer, size_t size, struct tx_error
     return true;
 }
 
-static bool pack_chunk(const struct tx_tiff_encoder *encoder, struct tx_rect rect,
-                       const uint8_t *samples, struct tx_buffer *packed, struct tx_error *err)
+static bool pack_chunk(const struct tx_tiff_encoder *encoder, struct tx_rect rect, uint8_t *samples,
+                       struct tx_buffer *packed, struct tx_error *err)
 {
     size_t row_size = tx_packed_size(&encoder->packing, encoder->encoder.chunk_width);
     size_t size = stored_rows(encoder, rect) * row_size;
     if (!reserve_zeros(packed, size, err))
         return false;
     size_t pitch = rect.width * tx_image_texel_size(encoder->image);
-    uint8_t *bytes = packed->data;
-    for (int y = 0; y < rect.height; y++)
-        tx_pack_row(&encoder->packing, samples + y * pitch, rect.width, bytes + y * row_size);
-    if (encoder->photometric == PHOTOMETRIC_MINISWHITE)
-        for (size_t i = 0; i < size; i++)
-            bytes[i] = ~bytes[i];
+    for (int y = 0; y < rect.height; y++, samples += pitch) {
+        if (tx_is_held_inverted(encoder->image))
+            tx_invert_texels(encoder->image, samples, rect.width);
+        tx_pack_row(&encoder->packing, samples, rect.width, packed->data + y * row_size);
+    }
     return true;
 }
 
@@ -166,7 +165,8 @@ static int compression_of(enum tx_compression asked, bool bilevel)
     }
 }
 
-static void choose_coding(struct tx_tiff_encoder *encoder, enum tx_compression asked)
+static void choose_coding(struct tx_tiff_encoder *encoder, enum tx_compression asked,
+                          struct tx_tiff_predictors predictors)
 {
     const struct tx_image *image = encoder->image;
     int size = tx_type_size(image->type);
@@ -180,7 +180,8 @@ static void choose_coding(struct tx_tiff_encoder *encoder, enum tx_compression a
         .channels = words ? tx_image_bands(image) : 1,
     };
     encoder->predictor = PREDICTOR_NONE;
-    if (words && encoder->compression != COMPRESSION_NONE && image->model != TX_MODEL_PALETTE) {
+    if (words && encoder->compression != COMPRESSION_NONE && image->model != TX_MODEL_PALETTE &&
+        (is_float ? predictors.floats : predictors.integers)) {
         encoder->predictor = is_float ? PREDICTOR_FLOATINGPOINT : PREDICTOR_HORIZONTAL;
         encoder->coding.prediction = is_float ? TX_PREDICT_TIFF_FLOAT : TX_PREDICT_TIFF_LEFT;
     }
@@ -189,7 +190,8 @@ static void choose_coding(struct tx_tiff_encoder *encoder, enum tx_compression a
 }
 
 bool tx_tiff_encoder_open(const struct tx_image *image, int level,
-                          const struct tx_write_options *options, struct tx_encoder **result,
+                          const struct tx_write_options *options,
+                          struct tx_tiff_predictors predictors, struct tx_encoder **result,
                           struct tx_error *err)
 {
     static const int photometrics[] = {
@@ -222,10 +224,9 @@ bool tx_tiff_encoder_open(const struct tx_image *image, int level,
         .packing = {image->type, image->bits, bands, image->channels, tx_packing_scale(image),
                     true},
     };
-    /* G4's codes, and the programs that read it, expect white to be zero. */
-    if (encoder->compression == COMPRESSION_CCITTFAX4 && !image->has_nodata)
+    if (image->min_is_white && image->model == TX_MODEL_GREY)
         encoder->photometric = PHOTOMETRIC_MINISWHITE;
-    choose_coding(encoder, options->compression);
+    choose_coding(encoder, options->compression, predictors);
     *result = &encoder->encoder;
     return true;
 }
@@ -290,7 +291,9 @@ void tx_tiff_describe_samples(const struct tx_tiff_encoder *encoder, struct tx_t
         tx_tags_set_short(tags, TIFFTAG_ORIENTATION, image->orientation);
     if (image->has_nodata) {
         char text[TX_NUMBER_SIZE];
-        tx_format_number(text, image->nodata / encoder->packing.scale, false);
+        double nodata =
+            tx_is_held_inverted(image) ? tx_inverted(image, image->nodata) : image->nodata;
+        tx_format_number(text, nodata / encoder->packing.scale, false);
         tx_tags_set_text(tags, TX_TAG_GDAL_NODATA, text);
     }
 }

@@ -15,8 +15,14 @@ struct tx_tiff_encoder {
     struct tx_coding coding;
 };
 
+/* Which samples get a predictor if they are compressed. */
+struct tx_tiff_predictors {
+    bool integers, floats;
+};
+
 bool tx_tiff_encoder_open(const struct tx_image *image, int level,
-                          const struct tx_write_options *options, struct tx_encoder **encoder,
+                          const struct tx_write_options *options,
+                          struct tx_tiff_predictors predictors, struct tx_encoder **encoder,
                           struct tx_error *err);
 
 /* Each sets all the tags that a reader needs, but for where the chunks lie. */

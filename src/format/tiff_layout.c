@@ -159,6 +159,7 @@ static bool read_image(struct tx_tiff_layout *layout, TIFF *tiff, struct tx_erro
     if (!tx_type_is_float(type))
         image->bits = TX_MIN(bits, 32);
     image->model = model_of(tiff, layout->photometric, channels);
+    image->min_is_white = layout->photometric == PHOTOMETRIC_MINISWHITE;
     if (image->model == TX_MODEL_LAB && (image->bits != 8 * tx_type_size(type) || bits > 16) &&
         !tx_type_is_float(type))
         return tx_fail(err, "%d-bit Lab colour is not supported", bits);
@@ -168,26 +169,28 @@ static bool read_image(struct tx_tiff_layout *layout, TIFF *tiff, struct tx_erro
     return image->model != TX_MODEL_PALETTE || read_palette(image, tiff, err);
 }
 
-/* GDAL has left these in files: "nan", "-1.#INF", "1.#QNAN", "-9999,5", and FLT_MAX cut short. */
-static bool parse_nodata(char *text, enum tx_type type, double *nodata)
+/* GDAL has left these in files: "nan", "-1.#INF", "1.#QNAN" and "-9999,5". */
+static bool parse_nodata(char *text, double *nodata)
 {
     char *end, *comma = strchr(text, ',');
     if (comma)
         *comma = '.';
-    double value = strtod(text, &end);
+    *nodata = strtod(text, &end);
     if (*end == '#')
-        value = strncmp(end, "#INF", 4) == 0 ? copysign(INFINITY, value) : NAN;
-    if (type == TX_F32 && fabs(fabs(value) / FLT_MAX - 1) < 2e-6)
-        value = copysign(FLT_MAX, value);
+        *nodata = strncmp(end, "#INF", 4) == 0 ? copysign(INFINITY, *nodata) : NAN;
+    return end != text;
+}
 
-    bool in_range = value >= tx_type_lowest(type) && value <= tx_type_highest(type);
-    if (end == text ||
-        (tx_type_is_float(type) ? !in_range && isfinite(value) : !in_range || value != rint(value)))
-        return false;
-    *nodata = type == TX_F32   ? (float)value
-              : type == TX_F16 ? tx_half_to_float(tx_half_from_double(value))
-                               : value;
-    return true;
+/* The number stays exact, so that a copy says the same. But GDAL rounds it to the type of 32-bit
+ * floats, which brings one beyond their range to its end or to infinity. */
+static bool fit_nodata(const struct tx_image *image, double *nodata)
+{
+    if (image->type == TX_F32 && fabs(*nodata) > FLT_MAX)
+        *nodata = (float)*nodata;
+    if (tx_type_is_float(image->type))
+        return true;
+    *nodata = trunc(*nodata) * tx_packing_scale(image);
+    return *nodata >= tx_type_lowest(image->type) && *nodata <= tx_image_full_scale(image);
 }
 
 static bool read_nodata(struct tx_tiff_layout *layout, const struct tx_directory *directory,
@@ -198,16 +201,10 @@ static bool read_nodata(struct tx_tiff_layout *layout, const struct tx_directory
     struct tx_tags tags = {0};
     double value;
     bool ok = !entry || tx_entry_load(directory->container, entry, &tags, err);
-    if (ok && tags.count && parse_nodata(tags.items[0].data, image->type, &value) &&
-        (tx_type_is_float(image->type) ||
-         value * layout->packing.scale <= tx_image_full_scale(image))) {
+    if (ok && tags.count && parse_nodata(tags.items[0].data, &value) && fit_nodata(image, &value)) {
         image->has_nodata = true;
-        image->nodata = layout->blank = value * layout->packing.scale;
-        if (layout->photometric == PHOTOMETRIC_MINISWHITE) {
-            bool is_signed = tx_type_is_signed_integer(image->type);
-            value = (is_signed ? -1 : tx_image_full_scale(image)) - image->nodata;
-            image->nodata = image->type == TX_F32 ? (float)value : value;
-        }
+        image->nodata = tx_is_held_inverted(image) ? tx_inverted(image, value) : value;
+        layout->blank = value;
     }
     tx_tags_free(&tags);
     return ok;

@@ -334,19 +334,6 @@ static bool read_part(const struct tx_tiff_layout *layout, struct tx_tiff_decode
     return read_whole_block(layout, decoder, part, err);
 }
 
-static void invert_row(const struct tx_image *image, uint8_t *row, size_t texels)
-{
-    double white = tx_type_is_signed_integer(image->type) ? -1 : tx_image_full_scale(image);
-    size_t step = image->channels;
-    if (image->type == TX_U8 && step == 1) {
-        for (size_t x = 0; x < texels; x++)
-            row[x] ^= (uint8_t)white;
-        return;
-    }
-    for (size_t i = 0; i < texels * step; i += step)
-        tx_sample_set(row, image->type, i, white - tx_sample_get(row, image->type, i));
-}
-
 /* ICC's Lab offsets a and b by half the range, and at 16 bits its L ends at 65280. */
 static void convert_icc_lab_row(const struct tx_image *image, uint8_t *row, size_t texels)
 {
@@ -367,8 +354,8 @@ static void apply_photometric(const struct tx_tiff_layout *layout, const struct 
 {
     for (int y = 0; y < part->rect.height; y++) {
         uint8_t *row = part->dst + y * part->pitch;
-        if (layout->photometric == PHOTOMETRIC_MINISWHITE)
-            invert_row(&layout->image, row, part->rect.width);
+        if (tx_is_held_inverted(&layout->image))
+            tx_invert_texels(&layout->image, row, part->rect.width);
         else if (layout->photometric == PHOTOMETRIC_ICCLAB && layout->image.model == TX_MODEL_LAB)
             convert_icc_lab_row(&layout->image, row, part->rect.width);
     }

@@ -100,6 +100,7 @@ static void describe_page(struct tiff_page *page)
         .close = close_page,
         .encoding = layout->encoding,
         .uncompressed_tiff = layout->compression == COMPRESSION_NONE,
+        .predicted = layout->predictor == PREDICTOR_FLOATINGPOINT,
         .tile_width = layout->tiled ? layout->block_width : 0,
         .tile_height = layout->tiled ? layout->block_height : 0,
     };

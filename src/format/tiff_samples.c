@@ -9,6 +9,29 @@ int tx_packing_scale(const struct tx_image *image)
     return image->type == TX_U8 && tx_is_packed_grey(image) ? 255 / ((1 << image->bits) - 1) : 1;
 }
 
+/* All the bits of a sample; a signed one's reach to the top of its byte. */
+static uint8_t all_bits(const struct tx_image *image)
+{
+    return image->type == TX_I8 ? UINT8_MAX : (uint8_t)tx_image_full_scale(image);
+}
+
+double tx_inverted(const struct tx_image *image, double value)
+{
+    return (image->type == TX_I8 ? -1 : all_bits(image)) - value;
+}
+
+void tx_invert_texels(const struct tx_image *image, uint8_t *texels, size_t count)
+{
+    uint8_t bits = all_bits(image);
+    size_t step = image->channels;
+    if (step == 1)
+        for (size_t i = 0; i < count; i++)
+            texels[i] ^= bits;
+    else
+        for (size_t i = 0; i < count; i++)
+            texels[i * step] ^= bits;
+}
+
 TX_KERNEL void copy_fixed(uint8_t *dst, size_t dst_step, const uint8_t *src, size_t src_step,
                           size_t size, int count)
 {

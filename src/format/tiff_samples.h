@@ -15,6 +15,16 @@ struct tx_packing {
 /* The factor by which an image's samples are held above their stored numbers. */
 int tx_packing_scale(const struct tx_image *image);
 
+/* Whether the first channel is held as the opposite of its stored numbers. */
+static inline bool tx_is_held_inverted(const struct tx_image *image)
+{
+    return image->min_is_white && image->model == TX_MODEL_GREY && image->bits < 8;
+}
+
+/* Takes a value of such a channel from either form to the other. */
+double tx_inverted(const struct tx_image *image, double value);
+void tx_invert_texels(const struct tx_image *image, uint8_t *texels, size_t count);
+
 static inline size_t tx_packed_size(const struct tx_packing *packing, int texels)
 {
     return ((size_t)texels * (size_t)packing->samples * (size_t)packing->bits + 7) / 8;

@@ -22,6 +22,8 @@ struct tiff_writer {
     struct tx_writer writer;
     struct tx_output_file file;
     struct tx_write_options options;
+    struct tx_tiff_predictors predictors; /* the first page decides for all */
+    bool planned;
 
     uint64_t end;  /* of what has been written or set aside */
     uint64_t link; /* where the next page's offset goes; 0 before the first */
@@ -36,10 +38,27 @@ struct tiff_writer {
     struct pending *samples, *mask;
 };
 
+/* ImageJ shows noise for the float predictor, and 1.53 for the other under Deflate. GIS programs
+ * read both. */
+static struct tx_tiff_predictors choose_predictors(const struct tx_metadata *metadata,
+                                                   bool input_predicted)
+{
+    if (metadata && metadata->stack_kind == TX_STACK_IMAGEJ)
+        return (struct tx_tiff_predictors){0};
+    return (struct tx_tiff_predictors){
+        .integers = true,
+        .floats = input_predicted || tx_metadata_is_georeferenced(metadata),
+    };
+}
+
 static bool plan_page(struct tx_writer *base, const struct tx_image *image, int level,
                       struct tx_encoder **encoder, struct tx_error *err)
 {
-    return tx_tiff_encoder_open(image, level, &((struct tiff_writer *)base)->options, encoder, err);
+    struct tiff_writer *writer = (struct tiff_writer *)base;
+    if (!writer->planned)
+        writer->predictors = choose_predictors(image->metadata, writer->options.input_predicted);
+    writer->planned = true;
+    return tx_tiff_encoder_open(image, level, &writer->options, writer->predictors, encoder, err);
 }
 
 static void discard_pending(struct tiff_writer *writer)

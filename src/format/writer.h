@@ -26,7 +26,7 @@ struct tx_write_options {
     enum tx_compression compression; /* the default: G4 for a bilevel TIFF, else Deflate */
     int tile_width, tile_height;     /* TIFF: multiples of 16, or 0 for strips */
     int overview_count;              /* TIFF: how many overviews follow each page */
-    bool input_predicted;            /* TIFF: the input was one that uses a predictor */
+    bool input_predicted;            /* TIFF: the input was one that uses the float predictor */
 };
 
 /* How one page is encoded. The grid depends on the image and the options alone. */
