@@ -48,26 +48,35 @@ TX_KERNEL void tx_warp_point(const struct tx_task *task, enum tx_mapping mapping
     }
 }
 
-/* How a map changes along one axis: central differences, one-sided where a neighbour is absent. */
+/* The change of a map from `from` to its point for output (x, y), and the square of its length.
+ * That is infinite if there is no such point. */
+TX_KERNEL double tx_map_step(const struct tx_task *task, const double from[2], int x, int y,
+                             double to[2], double step[2])
+{
+    to[0] = to[1] = NAN;
+    if (x >= 0 && y >= 0 && x < task->stage.width && y < task->stage.height)
+        tx_map_point(task, x, y, to);
+    for (int a = 0; a < 2; a++)
+        step[a] = to[a] - from[a];
+    double length = step[0] * step[0] + step[1] * step[1];
+    return length < (double)INFINITY ? length : (double)INFINITY;
+}
+
+/* How a map changes along one axis, up to its sign: the shorter of the steps to the two
+ * neighbours, so that a jump widens no filter. With one neighbour, the step beyond it stands in. */
 TX_KERNEL void tx_map_slope(const struct tx_task *task, int x, int y, int dx, int dy,
                             const double point[2], double slope[2])
 {
-    double ends[2][2];
-    int span = 0;
-    for (int end = 0; end < 2; end++) {
-        int i = end ? x + dx : x - dx, j = end ? y + dy : y - dy;
-        bool inside = i >= 0 && j >= 0 && i < task->stage.width && j < task->stage.height;
-        if (inside)
-            tx_map_point(task, i, j, ends[end]);
-        if (inside && tx_point_is_finite(ends[end])) {
-            span++;
-        } else {
-            ends[end][0] = point[0];
-            ends[end][1] = point[1];
-        }
-    }
+    double before[2], after[2], back[2], ahead[2];
+    double back_length = tx_map_step(task, point, x - dx, y - dy, before, back);
+    double ahead_length = tx_map_step(task, point, x + dx, y + dy, after, ahead);
+    bool lacks_back = back_length == (double)INFINITY, lacks_ahead = ahead_length == (double)INFINITY;
+    if (lacks_back && !lacks_ahead)
+        back_length = tx_map_step(task, after, x + 2 * dx, y + 2 * dy, before, back);
+    if (lacks_ahead && !lacks_back)
+        ahead_length = tx_map_step(task, before, x - 2 * dx, y - 2 * dy, after, ahead);
     for (int a = 0; a < 2; a++)
-        slope[a] = (ends[1][a] - ends[0][a]) * (span == 2 ? 0.5 : 1);
+        slope[a] = lacks_back && lacks_ahead ? 0 : back_length < ahead_length ? back[a] : ahead[a];
 }
 
 /* jacobian[b][a] is the change of input coordinate a with output coordinate b. */

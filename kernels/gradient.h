@@ -1,6 +1,6 @@
 /* The slope of the weighted least-squares plane through the valid texels. Where all are valid
  * that is a difference along one axis, smoothed along the other; missing samples are NaN, and so
- * mark the outputs for which the plane must really be fitted. */
+ * mark the outputs for which the plane must really be fitted. So does an overflow. */
 #pragma once
 
 #include "kernels/lanes.h"
@@ -29,6 +29,14 @@ TX_KERNEL tx_lanes tx_smooth(const real *centre, ptrdiff_t step, const real *wei
     return sum;
 }
 
+TX_KERNEL bool tx_needs_plane(real gx, real gy)
+{
+    return !tx_is_finite(gx + gy);
+}
+
+/* A plane is fitted to heights this much too small, so that no sum overflows. */
+#define TX_HEIGHT_SCALE 0x1p-64
+
 /* The weighted sums over the valid texels of one column. Heights are counted from one of them, so
  * that flat ground gives exactly zero. */
 struct tx_column {
@@ -42,8 +50,9 @@ TX_KERNEL struct tx_column tx_sum_column(const real *centre, ptrdiff_t stride,
     for (int j = -reach; j <= reach; j++) {
         if (tx_is_nan(centre[j * stride]))
             continue;
-        sums.base = sums.total == 0 ? centre[j * stride] : sums.base;
-        double w = weights[j < 0 ? -j : j], height = centre[j * stride] - sums.base;
+        double level = centre[j * stride] * TX_HEIGHT_SCALE;
+        sums.base = sums.total == 0 ? level : sums.base;
+        double w = weights[j < 0 ? -j : j], height = level - sums.base;
         sums.total += w;
         sums.y += w * j;
         sums.yy += w * j * j;
@@ -73,7 +82,7 @@ TX_OUTLINED void tx_fit_plane(const struct tx_task *task, const real *centre, pt
                                 i ? gradient->smooth_radius : gradient->radius);
         if (known)
             known[at] = column;
-        double w = weights[i < 0 ? -i : i], rise = column.base - *centre;
+        double w = weights[i < 0 ? -i : i], rise = column.base - *centre * TX_HEIGHT_SCALE;
         double heights = w * (column.z + rise * column.total);
         total += w * column.total;
         x += w * i * column.total;
@@ -92,13 +101,12 @@ TX_OUTLINED void tx_fit_plane(const struct tx_task *task, const real *centre, pt
     yz -= y * z / total;
 
     double determinant = xx * yy - xy * xy, trace = xx + yy;
-    if (determinant > 1e-13 * trace * trace) {
-        *gx = (real)((yy * xz - xy * yz) / determinant + 0);
-        *gy = (real)((xx * yz - xy * xz) / determinant + 0);
-    } else { /* the texels lie on a line or a point: no slope across it */
-        *gx = trace > 0 ? (real)(xz / trace + 0) : 0;
-        *gy = trace > 0 ? (real)(yz / trace + 0) : 0;
-    }
+    /* If the texels lie on a line or a point, there is no slope across it. */
+    bool spread = determinant > 1e-13 * trace * trace;
+    double right = spread ? (yy * xz - xy * yz) / determinant : trace > 0 ? xz / trace : 0;
+    double down = spread ? (xx * yz - xy * xz) / determinant : trace > 0 ? yz / trace : 0;
+    *gx = tx_keep_finite((real)(right / TX_HEIGHT_SCALE + 0));
+    *gy = tx_keep_finite((real)(down / TX_HEIGHT_SCALE + 0));
 }
 
 /* How many values a kind makes of one gradient. */
@@ -109,6 +117,10 @@ TX_KERNEL int tx_gradient_values(enum tx_gradient_kind kind)
 
 TX_KERNEL void tx_gradient_result(enum tx_gradient_kind kind, real gx, real gy, real *result)
 {
+    if (kind >= TX_ANGLE) { /* these divide by the steepness, which must stay finite */
+        gx = tx_clip(gx, -TX_REAL_MAX / 4, TX_REAL_MAX / 4);
+        gy = tx_clip(gy, -TX_REAL_MAX / 4, TX_REAL_MAX / 4);
+    }
     real steepness = tx_hypot(gx, gy);
     switch (kind) {
     case TX_MAGNITUDE:

@@ -28,6 +28,11 @@ TX_KERNEL int tx_hardware_position(const struct tx_task *task, int a, double x)
     return 256 * tx_window_index(task, a, position >> 8) + (position & 255);
 }
 
+TX_KERNEL void tx_hardware_put(const struct tx_task *task, int x, int y, int c, double value)
+{
+    tx_sample_set(tx_task_texel(task, x, y), task->stage.store.type == TX_F64 ? TX_F64 : TX_F32, c, value);
+}
+
 /* Finds where output (x, y) samples. If nowhere, stores its bands from `first` on and is false. */
 TX_KERNEL bool tx_hardware_point(const struct tx_task *task, int x, int y, int first, int count,
                                  int position[2])
@@ -41,18 +46,17 @@ TX_KERNEL bool tx_hardware_point(const struct tx_task *task, int x, int y, int f
             sampled &= point[a] >= 0 && point[a] < warp->unpadded_size[a];
         position[a] = tx_hardware_position(task, a, point[a]);
     }
-    float *dst = (float *)tx_task_texel(task, x, y);
     for (int c = first; !sampled && c < first + count; c++)
-        dst[c] = (float)(finite ? TX_TABLE(double, task, task->stage.border)[c] : TX_REAL_NAN);
+        tx_hardware_put(task, x, y, c, finite ? TX_TABLE(double, task, task->stage.border)[c] : TX_REAL_NAN);
     return sampled;
 }
 
 /* What the texture unit returned, in stored units. It reads integers as 16-bit fractions. */
-TX_KERNEL float tx_hardware_units(enum tx_type type, float reading)
+TX_KERNEL double tx_hardware_units(enum tx_type type, float reading)
 {
     switch (type) {
     case TX_U8:
-        return rintf(reading * 65535) / 257;
+        return rintf(reading * 65535) / 257.0;
     case TX_U16:
         return rintf(reading * 65535);
     case TX_I8:

@@ -29,26 +29,34 @@ TX_DEVICE void tx_load_texel(const struct tx_task *task, int i, int j, real *val
         values[c] = hidden ? TX_REAL_NAN : (real)tx_fetch_value(task, i, j, c);
 }
 
-TX_KERNEL void tx_mark_joint_nodata(real *values, int count, int bands, real nodata)
+TX_KERNEL bool tx_is_within(real value, real low, real high)
 {
-    for (int x = 0; x < count; x++, values += bands) {
-        bool all = (values[0] == nodata) & (values[1] == nodata) & (values[2] == nodata);
+    return (value >= low) & (value <= high);
+}
+
+TX_KERNEL void tx_mark_nodata(const struct tx_load *load, real *values, int count, int bands)
+{
+    real low = (real)load->nodata.low, high = (real)load->nodata.high;
+    for (int s = 0; !load->joint && s < count * bands; s++)
+        values[s] = tx_is_within(values[s], low, high) ? TX_REAL_NAN : values[s];
+    for (int x = 0; load->joint && x < count; x++, values += bands) {
+        bool all = true;
+        for (int c = 0; c < 3; c++)
+            all &= tx_is_within(values[c], low, high);
         for (int c = 0; c < bands; c++)
-            values[c] = (c < 3 ? all : values[c] == nodata) ? TX_REAL_NAN : values[c];
+            values[c] = (c < 3 ? all : tx_is_within(values[c], low, high)) ? TX_REAL_NAN : values[c];
     }
 }
 
 /* Turns every missing sample into NaN, and tells whether there is one. */
 TX_KERNEL bool tx_mark_missing(const struct tx_load *load, real *values, int count, int bands)
 {
-    if (load->has_nodata && load->joint)
-        tx_mark_joint_nodata(values, count, bands, (real)load->nodata);
-    real nodata = load->has_nodata && !load->joint ? (real)load->nodata : TX_REAL_NAN;
+    if (load->has_nodata)
+        tx_mark_nodata(load, values, count, bands);
     real infinity = load->keep_infinite ? TX_REAL_NAN : (real)INFINITY;
     int any = 0;
     for (int s = 0; s < count * bands; s++) {
-        bool missing =
-            tx_is_nan(values[s]) | (values[s] == nodata) | (tx_abs(values[s]) == infinity);
+        bool missing = tx_is_nan(values[s]) | (tx_abs(values[s]) == infinity);
         values[s] = missing ? TX_REAL_NAN : values[s];
         any |= missing;
     }
@@ -71,6 +79,24 @@ TX_OUTLINED void tx_apply_curve(real *values, int count, int bands, int curved, 
                 full * (to_linear ? tx_srgb_to_linear(value) : tx_linear_to_srgb(value));
         }
     }
+}
+
+TX_OUTLINED void tx_invert(real *values, int count, int bands, int inverted, real full)
+{
+    for (int x = 0; x < count; x++)
+        for (int c = 0; c < inverted; c++)
+            values[x * bands + c] = full - values[x * bands + c];
+}
+
+/* tx_apply_curve for samples that may count down from white. */
+TX_KERNEL void tx_change_light(real *values, int count, int bands, int curved, real full,
+                               bool min_is_white, bool to_linear)
+{
+    if (min_is_white)
+        tx_invert(values, count, bands, curved, full);
+    tx_apply_curve(values, count, bands, curved, full, to_linear);
+    if (min_is_white)
+        tx_invert(values, count, bands, curved, full);
 }
 
 TX_KERNEL void tx_multiply_alpha(real *values, int count, int bands, int alpha)
@@ -99,7 +125,7 @@ TX_KERNEL bool tx_prepare(const struct tx_load *load, real *values, int count, i
 {
     bool any = load->may_miss && tx_mark_missing(load, values, count, bands);
     if (load->curved)
-        tx_apply_curve(values, count, bands, load->curved, (real)load->full, true);
+        tx_change_light(values, count, bands, load->curved, (real)load->full, load->min_is_white, true);
     if (load->alpha >= 0 && any)
         tx_miss_together(values, count, bands);
     if (load->alpha == bands - 1) /* the usual place, as a constant */

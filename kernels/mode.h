@@ -52,7 +52,7 @@ TX_DEVICE bool tx_voter_is_missing(const struct tx_task *task, int i, int j)
         return true;
     for (int c = 0; c < (load->joint ? 3 : load->bands); c++) {
         double value = tx_voter_value(task, i, j, c);
-        if (value == value && !(load->has_nodata && value == load->nodata))
+        if (value == value && !tx_span_holds(load->nodata, value))
             return false;
     }
     return true;

@@ -20,6 +20,10 @@ enum tx_filter_id {
 };
 enum { TX_FILTER_COUNT = TX_HW_LINEAR + 1 };
 
+/* The weights along x or y of floats are divided by this, so that no partial sum overflows. As a
+ * power of two, it changes no bit of a result in the normal range. */
+enum { TX_HEADROOM = 4 };
+
 /* How stored samples become working values. */
 struct tx_load {
     enum tx_type type;
@@ -29,9 +33,10 @@ struct tx_load {
     bool keep_infinite; /* infinities are values, not missing samples */
     bool has_nodata;
     bool joint; /* the first three bands are nodata only together */
-    double nodata;
+    struct tx_span nodata;
     int alpha;  /* the band that the others are multiplied by, or -1 */
     int curved; /* how many bands are turned to linear light */
+    bool min_is_white; /* so the curve runs from the other end */
     double full;
 };
 
@@ -45,12 +50,16 @@ struct tx_store {
     enum tx_type type;
     int bands;
     int alpha;         /* or -1 */
+    bool lowered; /* the sums are TX_HEADROOM times too small */
+    bool steadies; /* see kernels/faint.h */
     double alpha_unit; /* if not 0, the other bands are divided by alpha / alpha_unit */
     bool clear_unseen; /* colour becomes 0 where alpha does */
     int curved;        /* how many bands are turned back from linear light */
+    bool min_is_white; /* so the curve runs from the other end */
     double full;       /* of the working values */
     bool scaled;
     struct tx_scale colour, opacity;
+    int inverted; /* how many bands are then taken from `high` */
     double low, high;
     bool bilevel;
 
@@ -59,7 +68,8 @@ struct tx_store {
     double opaque;       /* its value elsewhere, unless it is alpha */
     bool reserve_fill;   /* `fill` is nodata, which no valid sample may land on */
     bool joint;          /* the first three bands are nodata only together */
-    double below, above; /* the values nearest to `fill` that can be stored */
+    struct tx_span reserved; /* what would be read as nodata */
+    double below, above; /* the values nearest to that which can be stored */
 };
 
 /* Tables are byte offsets into one block, so that a GPU takes them in one copy. */
@@ -84,6 +94,9 @@ struct tx_footprint {
 };
 
 enum tx_mapping { TX_AFFINE, TX_PERSPECTIVE, TX_MAP };
+
+/* How far from an output its filter's width looks in a map. */
+enum { TX_MAP_MARGIN = 2 };
 
 struct tx_warp {
     enum tx_mapping mapping;
@@ -175,7 +188,7 @@ struct tx_task {
     struct tx_stage stage;
     const uint8_t *tables;
     struct tx_window input;
-    struct tx_window map; /* covers `rect` and a texel around it */
+    struct tx_window map; /* covers `rect` and TX_MAP_MARGIN around it */
     struct tx_rect rect;  /* of the output */
     uint8_t *dst;         /* where the rectangle's first texel goes */
     size_t pitch;

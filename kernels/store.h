@@ -6,6 +6,13 @@
 /* An output is missing if less than this share of its weight is valid. */
 #define TX_LEAST_VALID 0.499
 
+/* Undoes TX_HEADROOM. */
+TX_KERNEL void tx_raise_sums(real *sums, int samples)
+{
+    for (int s = 0; s < samples; s++)
+        sums[s] *= TX_HEADROOM;
+}
+
 TX_OUTLINED void tx_join_missing(real *restrict values, const real *restrict missing, int samples)
 {
     for (int s = 0; s < samples; s++) {
@@ -19,8 +26,8 @@ TX_KERNEL void tx_take_luma(real *values, int count, int bands)
 {
     for (int x = 0; x < count; x++) {
         const real *rgb = values + x * bands;
-        values[x] =
-            tx_fma((real)0.2126, rgb[0], tx_fma((real)0.7152, rgb[1], (real)0.0722 * rgb[2]));
+        values[x] = tx_keep_finite(
+            tx_fma((real)0.2126, rgb[0], tx_fma((real)0.7152, rgb[1], (real)0.0722 * rgb[2])));
     }
 }
 
@@ -77,20 +84,14 @@ TX_OUTLINED void tx_scale_values(const struct tx_store *store, real *values, int
     }
 }
 
-/* Keeps NaN. */
-TX_KERNEL real tx_clip(real value, real low, real high)
-{
-    value = low > value ? low : value;
-    return high < value ? high : value;
-}
-
 /* Moves valid values off nodata, to the side that they lay on. */
 TX_OUTLINED void tx_avoid_nodata(const struct tx_store *store, real *values, int count, int bands)
 {
     real low = (real)store->low, high = (real)store->high, nodata = (real)store->fill;
     real below = (real)store->below, above = (real)store->above;
-    real near_low = TX_MIN(nodata, below / 2 + nodata / 2);
-    real near_high = TX_MAX(nodata, above / 2 + nodata / 2);
+    real first = (real)store->reserved.low, last = (real)store->reserved.high;
+    real near_low = TX_MIN(first, below / 2 + first / 2);
+    real near_high = TX_MAX(last, above / 2 + last / 2);
     if (!store->joint) {
         count *= bands;
         bands = 1;
@@ -125,9 +126,11 @@ TX_KERNEL void tx_finish(const struct tx_store *store, real *values, const real 
             tx_divide_alpha(store, values, count, bands, store->alpha);
     }
     if (store->curved)
-        tx_apply_curve(values, count, bands, store->curved, (real)store->full, false);
+        tx_change_light(values, count, bands, store->curved, (real)store->full, store->min_is_white, false);
     if (store->scaled)
         tx_scale_values(store, values, count, bands);
+    if (store->inverted)
+        tx_invert(values, count, bands, store->inverted, (real)store->high);
     if (store->bilevel)
         for (int s = 0; s < count * bands; s++)
             values[s] = values[s] >= (real)127.5 ? 255 : values[s] * 0;

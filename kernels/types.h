@@ -10,6 +10,16 @@ struct tx_rect {
     int x, y, width, height;
 };
 
+/* Values from `low` to `high`, both included. */
+struct tx_span {
+    double low, high;
+};
+
+TX_KERNEL bool tx_span_holds(struct tx_span span, double value)
+{
+    return (value >= span.low) & (value <= span.high);
+}
+
 TX_KERNEL int64_t tx_area(struct tx_rect rect)
 {
     return (int64_t)rect.width * rect.height;

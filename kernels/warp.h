@@ -5,8 +5,18 @@
 #include "kernels/lanes.h"
 #include "kernels/load.h"
 
+/* What the weights along axis `a` of an unwidened filter are multiplied by. Dividing by their sum
+ * undoes it. */
+TX_KERNEL real tx_unit_share(int a)
+{
+    return a ? 1 : (real)1 / TX_HEADROOM;
+}
+
+/* The same for a widened filter, whose weights add up to about TX_MAX_EXACT_AREA at most. */
+#define TX_WIDE_SHARE ((real)0x1p-13)
+
 /* The weights of an unwidened filter along one axis, `step` apart; returns their sum. */
-TX_KERNEL real tx_unit_weights(enum tx_filter_id filter, real fraction, real *weights, int step)
+TX_KERNEL real tx_unit_weights(enum tx_filter_id filter, real fraction, real share, real *weights, int step)
 {
     int radius = tx_filter_radius(filter);
     real sum = 0;
@@ -14,7 +24,7 @@ TX_KERNEL real tx_unit_weights(enum tx_filter_id filter, real fraction, real *we
     for (int t = 0; t < 2 * radius; t++) {
         int offset = t + 1 - radius;
         real distance = offset > 0 ? (real)offset - fraction : fraction - (real)offset;
-        weights[t * step] = tx_filter_piece(filter, distance, offset == 0 || offset == 1);
+        weights[t * step] = share * tx_filter_piece(filter, distance, offset == 0 || offset == 1);
         sum += weights[t * step];
     }
     return sum;
@@ -37,7 +47,7 @@ TX_KERNEL bool tx_unit_taps(enum tx_filter_id filter, const int size[2], const d
         first[a] = (int)base + 1 - radius;
         inside &= (first[a] >= 0) & (first[a] + 2 * radius <= size[a]);
         total *=
-            tx_unit_weights(filter, (real)(shifted - base), weights + a * 2 * radius * step, step);
+            tx_unit_weights(filter, (real)(shifted - base), tx_unit_share(a), weights + a * 2 * radius * step, step);
     }
     *scale = 1 / total;
     return inside;
@@ -79,7 +89,7 @@ TX_KERNEL void tx_tap_batch(enum tx_filter_id filter, const struct tx_taps *taps
 {
     TX_NO_UNROLL
     for (int k = 0; k < TX_TAP_BATCH; k++)
-        weights[k] = tx_tap_weight(filter, taps, i + k, j);
+        weights[k] = TX_WIDE_SHARE * tx_tap_weight(filter, taps, i + k, j);
 }
 
 struct tx_tap_sums {
@@ -149,7 +159,7 @@ TX_KERNEL struct tx_tap_sums tx_sum_tap_row(enum tx_filter_id filter, const stru
         int x = i, y = j;
         if (taps->stride > 1)
             tx_jitter_tap(taps, &x, &y);
-        real weight = tx_tap_weight(filter, taps, x, y);
+        real weight = TX_WIDE_SHARE * tx_tap_weight(filter, taps, x, y);
         x = tx_window_address(task, 0, taps->base[0] + x);
         y = taps->stride > 1 ? tx_window_address(task, 1, taps->base[1] + y) : row;
         if (!tx_is_skipped(&task->stage, x, y))
@@ -198,7 +208,7 @@ TX_KERNEL real tx_unit_address(enum tx_filter_id filter, const struct tx_task *t
     for (int a = 0; a < 2; a++) {
         double base = floor(point[a] - 0.5);
         real *row = weights + a * taps, sum = 0;
-        tx_unit_weights(filter, (real)(point[a] - 0.5 - base), row, 1);
+        tx_unit_weights(filter, (real)(point[a] - 0.5 - base), tx_unit_share(a), row, 1);
         TX_UNROLL
         for (int t = 0; t < taps; t++) {
             index[a][t] = tx_window_address(task, a, (int)base + 1 - taps / 2 + t);

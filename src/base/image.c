@@ -78,3 +78,10 @@ double tx_type_lowest(enum tx_type type)
         return -tx_type_highest(type);
     return tx_type_is_signed_integer(type) ? -tx_type_highest(type) - 1 : 0;
 }
+
+double tx_stored_value(enum tx_type type, double value)
+{
+    if (type == TX_F16)
+        return tx_half_to_float(tx_half_from_double(value));
+    return type == TX_F32 ? (float)value : value;
+}

@@ -73,6 +73,9 @@ double tx_image_full_scale(const struct tx_image *image);
 double tx_type_lowest(enum tx_type type);
 double tx_type_highest(enum tx_type type);
 
+/* A value as a float type stores it. */
+double tx_stored_value(enum tx_type type, double value);
+
 static inline int tx_image_bands(const struct tx_image *image)
 {
     return image->channels - image->mask;

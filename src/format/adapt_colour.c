@@ -1,4 +1,5 @@
 /* Pages whose colours are those of another page, converted row by row. */
+#include "base/nodata.h"
 #include "format/adapt.h"
 #include "meta/content.h"
 
@@ -25,12 +26,12 @@ struct adapter {
     int memo_bits;
 };
 
-static bool is_missing(const struct tx_image *image, const uint8_t *texel)
+static bool is_missing(const struct tx_image *image, struct tx_span nodata, const uint8_t *texel)
 {
     if (image->mask && tx_sample_get(texel, image->type, image->channels - 1) == 0)
         return true;
     for (int c = 0; c < tx_model_channels(image->model); c++)
-        if (!image->has_nodata || tx_sample_get(texel, image->type, c) != image->nodata)
+        if (!tx_span_holds(nodata, tx_sample_get(texel, image->type, c)))
             return false;
     return true;
 }
@@ -40,6 +41,7 @@ static void copy_other_channels(const struct adapter *adapter, const uint8_t *sr
 {
     const struct tx_image *from = &adapter->source->image, *to = &adapter->page.image;
     int first = tx_model_channels(from->model);
+    struct tx_span nodata = tx_image_nodata(from);
     double full = tx_image_full_scale(to), gain = full / tx_image_full_scale(from);
     for (int x = 0; x < texels;
          x++, src += tx_image_texel_size(from), dst += tx_image_texel_size(to)) {
@@ -48,7 +50,7 @@ static void copy_other_channels(const struct adapter *adapter, const uint8_t *sr
             tx_sample_set(dst, to->type, adapter->colours + c - first, fmin(fmax(value, 0), full));
         }
         if (to->mask)
-            tx_sample_set(dst, to->type, to->channels - 1, is_missing(from, src) ? 0 : full);
+            tx_sample_set(dst, to->type, to->channels - 1, is_missing(from, nodata, src) ? 0 : full);
     }
 }
 

@@ -1,11 +1,15 @@
 /* The maximum or mean of pages. Each band of it opens the pages in turn, so that neither memory nor
  * the number of open decoders grows with the stack. */
+#include "base/nodata.h"
 #include "format/adapt.h"
 #include "format/adapt_totals.h"
 
 #include <stdlib.h>
 
 enum { BAND_SAMPLES = 128 << 10 };
+
+/* Sums are kept this much too small, so that TX_MAX_PAGES of the largest f64 do not overflow. */
+#define SUM_SCALE 0x1p-20
 
 struct projection {
     struct tx_page page;
@@ -40,7 +44,7 @@ static bool are_alike(const struct tx_image *a, const struct tx_image *b)
 {
     return a->width == b->width && a->height == b->height && a->type == b->type &&
            a->bits == b->bits && tx_image_bands(a) == tx_image_bands(b) && a->model == b->model &&
-           a->orientation == b->orientation &&
+           a->orientation == b->orientation && (a->bits < 8 || a->min_is_white == b->min_is_white) &&
            (!a->palette || memcmp(a->palette->colours, b->palette->colours,
                                   a->palette->size * sizeof a->palette->colours[0]) == 0);
 }
@@ -49,7 +53,7 @@ TX_KERNEL void add_sample(struct totals totals, size_t i, double value, bool val
 {
     double old = totals.values[i];
     valid &= mean ? value - value == 0 : value == value;
-    totals.values[i] = !valid ? old : mean ? old + value : value > old ? value : old;
+    totals.values[i] = !valid ? old : mean ? old + value * SUM_SCALE : value > old ? value : old;
     totals.counts[i] += valid;
 }
 
@@ -65,16 +69,17 @@ static void add_with_gaps(struct totals totals, const struct tx_image *image, co
                           size_t texels, bool mean)
 {
     int bands = tx_image_bands(image), joined = image->model == TX_MODEL_RGB ? 3 : 0;
+    struct tx_span nodata = tx_image_nodata(image);
     for (size_t x = 0; x < texels; x++, texel += tx_image_texel_size(image)) {
         if (image->mask && tx_sample_get(texel, image->type, bands) == 0)
             continue;
         bool blank = true;
         for (int c = 0; c < joined; c++)
-            blank &= tx_sample_get(texel, image->type, c) == image->nodata;
+            blank &= tx_span_holds(nodata, tx_sample_get(texel, image->type, c));
         for (int c = 0; c < bands; c++) {
             double value = tx_sample_get(texel, image->type, c);
-            bool nodata = image->has_nodata && (c < joined ? blank : value == image->nodata);
-            add_sample(totals, x * bands + c, value, !nodata, mean);
+            bool missing = c < joined ? blank : tx_span_holds(nodata, value);
+            add_sample(totals, x * bands + c, value, !missing, mean);
         }
     }
 }
@@ -146,7 +151,7 @@ static void store_row(const struct projection *projection, struct totals totals,
             tx_sample_set(texel, image->type, bands,
                           totals.counts[i] ? tx_image_full_scale(image) : 0);
         for (int c = 0; c < bands; c++, i++) {
-            double value = totals.values[i] / (projection->mean ? TX_MAX(totals.counts[i], 1) : 1);
+            double value = totals.values[i] / (projection->mean ? TX_MAX(totals.counts[i], 1) * SUM_SCALE : 1);
             tx_sample_set(texel, image->type, c, totals.counts[i] ? value : missing);
         }
     }

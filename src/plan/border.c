@@ -1,4 +1,5 @@
 /* The value outside an image. */
+#include "base/nodata.h"
 #include "meta/metadata.h"
 #include "plan/passes.h"
 
@@ -19,7 +20,7 @@ static bool check_value(const struct tx_image *image, double value, struct tx_er
     double high = whole ? tx_image_full_scale(image) : tx_type_highest(image->type);
     if (image->model == TX_MODEL_PALETTE)
         high = image->palette->size - 1;
-    if (isnan(value) || (value >= low && value <= high && (!whole || value == rint(value))))
+    if (isnan(value) || (tx_span_holds((struct tx_span){low, high}, tx_stored_value(image->type, value)) && (!whole || value == rint(value))))
         return true;
     return tx_fail(err,
                    "--border %g is not a value of this image, which holds %s from %.10g to %.10g",
@@ -46,11 +47,13 @@ bool tx_resolve_border(const struct tx_plan *plan, const struct tx_step *step, d
     }
 
     /* Passes that hold floats no longer know the nodata value. */
-    bool joint = image->model == TX_MODEL_RGB;
-    bool all = joint && border[0] == image->nodata && border[1] == image->nodata &&
-               border[2] == image->nodata;
-    for (int c = 0; image->has_nodata && c < bands; c++)
-        if (joint && c < 3 ? all : border[c] == image->nodata)
+    struct tx_span nodata = tx_image_nodata(image);
+    int joined = image->model == TX_MODEL_RGB ? 3 : 0;
+    bool all = true;
+    for (int c = 0; c < joined; c++)
+        all &= tx_span_holds(nodata, tx_stored_value(image->type, border[c]));
+    for (int c = 0; c < bands; c++)
+        if (c < joined ? all : tx_span_holds(nodata, tx_stored_value(image->type, border[c])))
             border[c] = NAN;
     return true;
 }

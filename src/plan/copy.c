@@ -83,6 +83,7 @@ static void describe_picks(struct tx_plan *plan, const int *picks, int count)
             image->bits = 8;
         image->model = rgb ? TX_MODEL_RGB : TX_MODEL_GREY;
     }
+    image->min_is_white &= picks[0] != image->alpha;
     image->alpha = alpha;
     image->premultiplied &= alpha >= 0;
     plan->straightened &= alpha >= 0;

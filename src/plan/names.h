@@ -26,3 +26,15 @@ static inline bool tx_filter_is_hardware(enum tx_filter_id filter)
 {
     return filter == TX_HW_POINT || filter == TX_HW_LINEAR;
 }
+
+/* Whether it makes values that the input does not have. */
+static inline bool tx_filter_blends(enum tx_filter_id filter)
+{
+    return filter != TX_NEAREST && filter != TX_MODE && filter != TX_HW_POINT;
+}
+
+/* Whether some of its weights are negative. */
+static inline bool tx_filter_rings(enum tx_filter_id filter)
+{
+    return filter >= TX_CUBIC && filter <= TX_LANCZOS3;
+}

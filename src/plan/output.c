@@ -1,5 +1,6 @@
 #include "plan/output.h"
 
+#include "base/nodata.h"
 #include "plan/colormap.h"
 #include "plan/conversion.h"
 #include "plan/passes.h"
@@ -17,6 +18,7 @@ struct ending {
     enum absence absence;
     double nodata;
     bool straighten, premultiply;
+    bool invert; /* a picture shows its lowest number as black */
 };
 
 bool tx_plan_as_held(struct tx_plan *plan, struct tx_error *err)
@@ -51,12 +53,24 @@ static bool convert_nodata(const struct tx_image *image, const struct tx_convers
     if (!image->has_nodata)
         return false;
     if (tx_type_is_float(conversion->type)) {
-        if (conversion->windowed || (isfinite(*nodata) && fabs(*nodata) > conversion->high))
+        double stored = tx_stored_value(conversion->type, *nodata);
+        if (conversion->windowed || (isfinite(*nodata) && !isfinite(stored)))
             *nodata = NAN;
+        else if (conversion->type == TX_F16) /* readers round a tag to f32 at most */
+            *nodata = stored;
         return true;
     }
     *nodata = rint(*nodata) + 0;
     return !conversion->windowed && *nodata >= conversion->low && *nodata <= conversion->high;
+}
+
+static bool any_is_missing(const struct tx_plan *plan, const struct tx_target *target, bool *any, struct tx_error *err)
+{
+    struct tx_extent extent = {.any_missing = plan->may_miss};
+    if (plan->may_miss && target->surveyor && !target->surveyor->survey(target->surveyor, false, &extent, err))
+        return false;
+    *any = extent.any_missing;
+    return true;
 }
 
 static bool choose_absence(const struct tx_plan *plan, const struct tx_target *target,
@@ -80,14 +94,14 @@ static bool choose_absence(const struct tx_plan *plan, const struct tx_target *t
         return true;
     }
 
-    struct tx_extent extent = {.any_missing = true};
-    if (target->surveyor && !target->surveyor->survey(target->surveyor, false, &extent, err))
+    bool any;
+    if (!any_is_missing(plan, target, &any, err))
         return false;
-    if (extent.any_missing && target->container == TX_INTO_ARRAY)
+    if (any && target->container == TX_INTO_ARRAY)
         tx_notice(plan->path,
                   "an array of %s cannot mark the missing samples; -t f32 makes them NaN",
                   tx_type_names[ending->conversion.type]);
-    else if (extent.any_missing)
+    else if (any)
         ending->absence = png ? AS_ALPHA : AS_MASK;
     return true;
 }
@@ -106,19 +120,22 @@ static bool hide_in_palette(struct tx_plan *plan, struct tx_error *err)
     return true;
 }
 
+/* The next value that the type can store, below `value` for a `direction` of -1 and else above. */
+static double next_stored(enum tx_type type, double value, int direction)
+{
+    double step = tx_type_is_float(type) ? fmax(0x1p-1074, fabs(value) * 0x1p-53) : 1;
+    while (tx_stored_value(type, value + direction * step) == value)
+        step *= 2;
+    return tx_stored_value(type, value + direction * step);
+}
+
 static void reserve_nodata(struct tx_store *store, const struct tx_conversion *conversion)
 {
-    double nodata = store->fill = tx_stored_value(store->type, store->fill);
-    double step = 1;
-    if (tx_type_is_float(store->type)) {
-        step = ldexp(1, -1074);
-        while (tx_stored_value(store->type, nodata + step) == nodata ||
-               tx_stored_value(store->type, nodata - step) == nodata)
-            step = fmax(2 * step, fabs(nodata) * 0x1p-53);
-    }
     store->reserve_fill = true;
-    store->below = tx_stored_value(store->type, nodata - step);
-    store->above = tx_stored_value(store->type, nodata + step);
+    store->fill = tx_stored_value(store->type, store->fill);
+    store->reserved = tx_nodata_span(store->type, store->fill);
+    store->below = next_stored(store->type, store->reserved.low, -1);
+    store->above = next_stored(store->type, store->reserved.high, 1);
     if (store->below < conversion->low)
         store->below = store->above;
     if (store->above > conversion->high)
@@ -139,10 +156,12 @@ static void end_with(struct tx_plan *plan, const struct ending *ending, bool cli
         store->colour.divisor *= store->full;
     store->scaled = !tx_scale_is_identity(&store->colour) ||
                     (image->alpha >= 0 && !tx_scale_is_identity(&store->opacity));
+    store->inverted = ending->invert ? tx_model_channels(image->model) : 0;
     if (ending->straighten)
         store->alpha_unit = store->full;
     store->clear_unseen = plan->alpha_weighed && image->alpha >= 0 && !ending->premultiply;
-    if (clip || conversion->windowed || !tx_type_is_float(conversion->type)) {
+    bool all_finite = plan->weighed && !plan->inexact;
+    if (clip || all_finite || conversion->windowed || !tx_type_is_float(conversion->type)) {
         store->low = conversion->low;
         store->high = conversion->high;
     }
@@ -186,27 +205,35 @@ static bool convert(struct tx_plan *plan, const struct ending *ending, bool clip
 }
 
 static bool apply_colormap(struct tx_plan *plan, const struct tx_request *request,
-                           struct ending *ending, struct tx_error *err)
+                           const struct tx_target *target, struct ending *ending, struct tx_error *err)
 {
     struct tx_image *image = &plan->image;
+    bool masked = false;
     ending->conversion.type = TX_U16;
     ending->nodata = TX_COLORMAP_LEVELS;
-    if (!convert(plan, ending, true, err))
+    if ((target->container == TX_INTO_TIFF && !any_is_missing(plan, target, &masked, err)) || !convert(plan, ending, true, err))
         return false;
 
     struct tx_pass *pass;
     if (!tx_add_pass(plan, TX_STAGE_LOOKUP, NULL, false, (int[]){image->width, image->height},
                      &pass, err))
         return false;
+    size_t channels = 3 + masked;
     pass->stage.store.type = TX_U8;
-    pass->stage.store.bands = 3;
-    void *colours =
-        tx_pass_add_table(pass, (size_t)3 * (TX_COLORMAP_LEVELS + 1), &pass->stage.texels, err);
-    if (!colours)
+    pass->stage.store.bands = (int)channels;
+    uint8_t colours[TX_COLORMAP_LEVELS + 1][3], *table =
+        tx_pass_add_table(pass, channels * TX_COUNT(colours), &pass->stage.texels, err);
+    if (!table)
         return false;
     tx_colormap_fill(request->colormap, colours);
+    for (size_t i = 0; i < TX_COUNT(colours); i++) {
+        memcpy(table + i * channels, colours[i], 3);
+        if (masked)
+            table[i * channels + 3] = i < TX_COLORMAP_LEVELS;
+    }
 
     struct tx_image coloured = tx_image_plain(image->width, image->height, 3, TX_U8);
+    coloured.channels += coloured.mask = masked;
     coloured.orientation = image->orientation;
     coloured.metadata = image->metadata;
     *image = coloured;
@@ -230,10 +257,10 @@ static bool add_ending(struct tx_plan *plan, const struct ending *ending, bool c
 {
     const struct tx_conversion *conversion = &ending->conversion;
     bool same_numbers = conversion->type == plan->image.type && !conversion->windowed &&
-                        tx_scale_is_identity(&conversion->colour) && !ending->straighten &&
+                        tx_scale_is_identity(&conversion->colour) && !ending->straighten && !ending->invert &&
                         (plan->image.alpha < 0 || tx_scale_is_identity(&conversion->opacity));
     plan->samples_changed |= !same_numbers;
-    plan->values_changed |= !tx_scale_is_identity(&conversion->colour);
+    plan->values_changed |= !tx_scale_is_identity(&conversion->colour) || ending->invert;
     bool mask_stays = plan->held_mask == (ending->absence == AS_MASK);
     if (plan->floating || !same_numbers || ending->absence == AS_ALPHA ||
         (!mask_stays && (tx_type_is_float(conversion->type) || ending->absence != AS_NOTHING)))
@@ -251,6 +278,7 @@ static void describe_output(struct tx_plan *plan, const struct ending *ending)
     image->type = ending->conversion.type;
     image->bits = ending->conversion.bits;
     image->significant_bits = ending->conversion.significant_bits;
+    image->min_is_white &= !ending->invert && image->model == TX_MODEL_GREY && (image->bits < 8) == (plan->source.bits < 8);
     image->premultiplied = (image->premultiplied && !ending->straighten) || ending->premultiply;
     image->has_nodata = ending->absence == AS_NODATA ||
                         (image->has_nodata && ending->absence == AS_MASK && !plan->floating);
@@ -327,7 +355,7 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
          !tx_check_fit(plan, &ending.conversion, target->surveyor, err)))
         return false;
     if (request->has_colormap)
-        return apply_colormap(plan, request, &ending, err);
+        return apply_colormap(plan, request, target, &ending, err);
     if (image->model == TX_MODEL_LAB &&
         (ending.conversion.type != image->type || ending.conversion.windowed))
         return tx_fail(err, "Lab keeps its type and range; write PNG to turn it into sRGB");
@@ -340,6 +368,10 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
     }
     ending.straighten = image->premultiplied && (png || ending.conversion.windowed);
     ending.premultiply = plan->straightened && !png && !ending.conversion.windowed;
+    ending.invert = png && tx_plan_counts_from_white(plan);
+    /* Integers clip what faint alpha does to a colour, and nothing shows it. */
+    for (int i = 0; i < plan->program.count; i++)
+        plan->program.passes[i].stage.store.steadies &= image->alpha < 0 || tx_type_is_float(ending.conversion.type);
     if (!choose_absence(plan, target, &ending, err) ||
         !add_ending(plan, &ending, request->clip, err))
         return false;

@@ -1,11 +1,7 @@
 #include "plan/passes.h"
 
-double tx_stored_value(enum tx_type type, double value)
-{
-    if (type == TX_F16)
-        return tx_half_to_float(tx_half_from_double(value));
-    return type == TX_F32 ? (float)value : value;
-}
+#include "base/nodata.h"
+#include "plan/names.h"
 
 static struct tx_load describe_load(const struct tx_plan *plan)
 {
@@ -18,7 +14,7 @@ static struct tx_load describe_load(const struct tx_plan *plan)
         .may_miss = plan->may_miss,
         .has_nodata = has_nodata,
         .joint = has_nodata && image->model == TX_MODEL_RGB,
-        .nodata = tx_stored_value(plan->held_type, image->nodata),
+        .nodata = tx_nodata_span(image->type, has_nodata ? image->nodata : NAN),
         .alpha = -1,
         .full = tx_image_full_scale(image),
     };
@@ -136,6 +132,10 @@ void tx_store_floats(struct tx_plan *plan, bool precise)
     plan->nodata_unmarked = false;
     stage->store.type = plan->held_type;
     stage->store.mask = -1;
+    if (tx_kind_filters(stage->kind)) {
+        stage->store.low = tx_type_lowest(plan->held_type);
+        stage->store.high = tx_type_highest(plan->held_type);
+    }
 }
 
 bool tx_add_conversion(struct tx_plan *plan, bool precise, struct tx_pass **pass,
@@ -204,9 +204,11 @@ bool tx_add_filter(struct tx_plan *plan, enum tx_stage_kind kind, const struct t
     struct tx_stage *stage = &(*pass)->stage;
     if (step->linear)
         stage->load.curved = stage->store.curved = lit_bands(image);
+    stage->load.min_is_white = stage->store.min_is_white = tx_plan_counts_from_white(plan);
     if (image->alpha >= 0 && !image->premultiplied) {
         stage->load.alpha = image->alpha;
         stage->store.alpha_unit = 1;
+        stage->store.steadies = tx_filter_rings(step->filter);
         plan->alpha_weighed = true;
     }
     plan->wants_colours |= image->model == TX_MODEL_PALETTE;

@@ -44,6 +44,12 @@ bool tx_add_conversion(struct tx_plan *plan, bool precise, struct tx_pass **pass
 /* Adds a pass that divides premultiplied colours by their alpha. */
 bool tx_straighten(struct tx_plan *plan, struct tx_error *err);
 
+/* Whether the lowest of the numbers that the passes hold is white. */
+static inline bool tx_plan_counts_from_white(const struct tx_plan *plan)
+{
+    return plan->image.min_is_white && plan->source.bits >= 8;
+}
+
 /* Whether a kind of pass sums the working values of several texels. */
 static inline bool tx_kind_filters(enum tx_stage_kind kind)
 {
@@ -66,6 +72,3 @@ static inline enum tx_type tx_working_type(const struct tx_stage *stage)
 /* The step's border, a value for each band; NaN for missing. */
 bool tx_resolve_border(const struct tx_plan *plan, const struct tx_step *step, double *border,
                        struct tx_error *err);
-
-/* A value as the type stores it. */
-double tx_stored_value(enum tx_type type, double value);

@@ -108,6 +108,7 @@ static bool add_weighing(struct tx_plan *plan, const struct tx_step *step, const
     tx_store_floats(plan, taps[0] + taps[1] > (coarse ? MAX_FLOAT_TAPS_8_BITS : MAX_FLOAT_TAPS));
     /* The horizontal pass costs more, so it gets the fewer rows. */
     pass->stage.columns_first = size[1] <= pass->stage.axis[1].size;
+    pass->stage.store.lowered = pass->stage.load.type >= TX_F32;
     return add_axes(pass, step, err);
 }
 
@@ -149,7 +150,7 @@ static bool fit_to_box(struct tx_plan *plan, const struct tx_step *step, struct 
 bool tx_plan_resize(struct tx_plan *plan, const struct tx_step *step, struct tx_error *err)
 {
     int size[2];
-    if (tx_is_packed_grey(&plan->image) && plan->image.bits == 1)
+    if (tx_is_packed_grey(&plan->image) && plan->image.bits == 1 && tx_filter_blends(step->filter))
         plan->image.bits = 8;
     if (!scaled_size(plan, &step->resize, size, err) || !add_scaling(plan, step, size, err))
         return false;

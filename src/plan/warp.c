@@ -52,6 +52,17 @@ static void describe_warp(struct tx_pass *pass, const struct tx_step *step, cons
         tx_vote_slots(TX_MAX_WARP_VOTES, tx_load_texel_size(&pass->stage.load));
 }
 
+/* The texture unit knows neither masks nor doubles. */
+static bool hold_singles(struct tx_plan *plan, struct tx_error *err)
+{
+    struct tx_pass *pass;
+    if (!tx_add_conversion(plan, false, &pass, err))
+        return false;
+    pass->stage.load.keep_infinite = true;
+    plan->held_type = pass->stage.store.type = TX_F32;
+    return true;
+}
+
 /* Pads the image as kernels/hardware.h says, and adds the pass that filters it. */
 static bool add_hardware(struct tx_plan *plan, const struct tx_step *step, const int size[2],
                          struct tx_pass **pass, struct tx_error *err)
@@ -59,7 +70,7 @@ static bool add_hardware(struct tx_plan *plan, const struct tx_step *step, const
     if (step->linear)
         return tx_fail_usage(err,
                              "hw-linear filters stored values and cannot be used with --linear");
-    if (plan->held_mask && !tx_plan_floats(plan, true, err))
+    if ((plan->held_mask || plan->held_type == TX_F64) && !hold_singles(plan, err))
         return false;
     int unpadded[2] = {plan->image.width, plan->image.height}, padded[2];
     struct tx_run runs[2];
@@ -74,9 +85,6 @@ static bool add_hardware(struct tx_plan *plan, const struct tx_step *step, const
     if (!tx_plan_move(plan, &padding, runs, false, padded, err))
         return false;
     memcpy(plan->matrix, matrix, sizeof matrix);
-    if (!tx_texture_can_filter(plan->held_type))
-        return tx_fail(err, "the texture unit cannot filter %s; use -f linear",
-                       tx_type_names[plan->held_type]);
 
     bool skips = step->address[0] == TX_SKIP || step->address[1] == TX_SKIP;
     bool unmarked = plan->nodata_unmarked || !plan->floating;
@@ -87,7 +95,9 @@ static bool add_hardware(struct tx_plan *plan, const struct tx_step *step, const
     plan->image.premultiplied = premultiplied;
     plan->nodata_unmarked = unmarked;
     struct tx_stage *stage = &(*pass)->stage;
-    plan->held_type = stage->store.type = TX_F32;
+    /* A reading of u8 is in 257ths, which a float would round before the output's scale does. */
+    bool in_double = stage->load.type == TX_U8 && plan->retyped;
+    plan->held_type = stage->store.type = in_double ? TX_F64 : TX_F32;
     plan->inexact |= tx_type_is_float(stage->load.type);
     for (int a = 0; a < 2; a++) {
         stage->warp.unpadded_address[a] = step->address[a];
@@ -112,8 +122,7 @@ bool tx_plan_sampling(struct tx_plan *plan, const struct tx_step *step, const do
     bool added;
     if (step->filter == TX_HW_LINEAR) {
         added = add_hardware(plan, step, size, &pass, err);
-    } else if (step->filter == TX_NEAREST || step->filter == TX_HW_POINT ||
-               step->filter == TX_MODE) {
+    } else if (!tx_filter_blends(step->filter)) {
         enum tx_stage_kind kind =
             step->filter == TX_MODE ? TX_STAGE_WARP_MODE : TX_STAGE_WARP_NEAREST;
         added = (!loses_points || tx_allow_missing(plan, err)) &&

@@ -154,13 +154,14 @@ static bool add_weights(struct tx_pass *pass, const struct resampling *r, int a,
     if (!weights)
         return tx_fail_memory(err);
     phases = (int *)(pass->tables + axis->phases);
+    double divisor = pass->stage.store.lowered && a == pass->stage.columns_first ? TX_HEADROOM : 1;
     for (int x = 0, filled = 0; x < r->m; x++) {
         if (phases[x] < filled)
             continue;
         fold_weights(r, x, first_tap(r, x), weights);
         for (int t = 0; t < r->taps; t++)
             tx_sample_set(table, tx_working_type(&pass->stage), (size_t)filled * r->taps + t,
-                          weights[t]);
+                          weights[t] / divisor);
         filled++;
     }
     free(weights);

@@ -67,10 +67,12 @@ static bool project(struct tx_sheet *sheet, const struct tx_recipe *recipe,
     const struct tx_image *held = &sheet->page->image;
     subject->floating = recipe->projection == TX_PROJECT_MEAN;
     subject->held_type = held->type;
-    if (!subject->floating)
+    if (!subject->floating) {
         subject->image = *held;
-    else if (subject->image.bits < 8)
+    } else if (subject->image.bits < 8) {
         subject->image.bits = 8;
+        subject->image.min_is_white = false;
+    }
     subject->image.metadata = held->metadata;
     subject->image.palette = held->palette;
     return true;

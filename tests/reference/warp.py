@@ -167,11 +167,14 @@ class Rotate(Warp):
 
 
 def differences(points):
-    """Down the rows: central where both neighbours are finite, else one-sided, else zero."""
+    """Down the rows: the shorter step to a neighbour. If one is absent, the step past the other."""
     points = np.where(np.isfinite(points).all(-1, keepdims=True), points, np.nan)
-    steps = np.diff(points, axis=0, prepend=np.nan, append=np.nan)
-    pair = np.stack([steps[:-1], steps[1:]])
-    return np.nansum(pair, 0) / np.maximum(np.isfinite(pair).sum(0), 1)
+    steps = np.diff(np.pad(points, [(2, 2), (0, 0), (0, 0)], constant_values=np.nan), axis=0)
+    far_back, back, ahead, far_ahead = (steps[k : k + len(points)] for k in range(4))
+    alone = np.isnan(back) & np.isnan(ahead)
+    back, ahead = np.where(np.isnan(back), far_ahead, back), np.where(np.isnan(ahead), far_back, ahead)
+    lengths = [np.nan_to_num((s**2).sum(-1, keepdims=True), nan=np.inf) for s in (back, ahead)]
+    return np.where(alone, 0, np.where(lengths[0] < lengths[1], back, ahead))
 
 
 @dataclass

@@ -77,14 +77,13 @@ static void hardware_texel(const struct tx_task *task, int x, int y)
     int position[2];
     if (!tx_hardware_point(task, x, y, 0, load->bands, position))
         return;
-    float *dst = (float *)tx_task_texel(task, x, y);
     for (int c = 0; c < load->bands; c++) {
         double taps[4];
         for (int t = 0; t < 4; t++)
             taps[t] =
                 tx_fetch_value(task, (position[0] >> 8) + t % 2, (position[1] >> 8) + t / 2, c);
         float reading = tx_texture_blend(load->type, taps, position[0] & 255, position[1] & 255);
-        dst[c] = tx_hardware_units(load->type, reading);
+        tx_hardware_put(task, x, y, c, tx_hardware_units(load->type, reading));
     }
 }
 

@@ -23,7 +23,7 @@ TX_KERNEL bool any_marked(const real *gx, const real *gy, int samples)
     int any = 0;
     TX_NO_UNROLL
     for (int s = 0; s < samples; s++)
-        any |= tx_is_nan(gx[s] + gy[s]);
+        any |= tx_needs_plane(gx[s], gy[s]);
     return any;
 }
 
@@ -39,7 +39,7 @@ static void fit_marked_planes(const struct tx_task *task, const real *input, ptr
         for (cleared = TX_MAX(cleared, first); columns && cleared < end + 2 * rim; cleared++)
             columns[cleared].total = -1;
         for (int s = first; s < end; s++)
-            if (tx_is_nan(gx[s] + gy[s]))
+            if (tx_needs_plane(gx[s], gy[s]))
                 tx_fit_plane(task, input + s, stride, columns ? columns + rim + s : NULL, gx + s,
                              gy + s);
     }

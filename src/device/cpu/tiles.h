@@ -4,8 +4,8 @@
 #include "device/cpu/alpha.h"
 #include "device/cpu/pack.h"
 #include "device/cpu/runners.h"
+#include "kernels/faint.h"
 #include "kernels/lanes.h"
-#include "kernels/store.h"
 
 /* A row of this many working values stays in the first-level cache with a few of its neighbours;
  * a tile of TILE_SAMPLES stays in the second. */
@@ -121,11 +121,25 @@ static bool split_tile(struct tx_tile *tile, int samples, int rows, struct tx_wo
     return true;
 }
 
-/* Stores `count` texels from output (x, y) on. Changes `values`. */
-static void store_row(const struct tx_task *task, real *restrict values, const real *missing,
+__attribute__((noinline)) static void steady_row(const struct tx_task *task, real *values, int count, int x, int y)
+{
+    const struct tx_store *store = &task->stage.store;
+    for (int i = 0; i < count; i++, values += store->bands)
+        if (tx_is_faint(store, values[store->alpha]))
+            tx_steady_colours(task, x + i, y, values);
+}
+
+/* Stores `count` texels from output (x, y) on. Changes `values` and `missing`. */
+static void store_row(const struct tx_task *task, real *restrict values, real *missing,
                       int count, int x, int y)
 {
     const struct tx_store *store = &task->stage.store;
+    if (store->lowered)
+        tx_raise_sums(values, count * store->bands);
+    if (store->lowered && missing)
+        tx_raise_sums(missing, count * store->bands);
+    if (store->steadies)
+        steady_row(task, values, count, x, y);
     struct tx_store rest;
     if (!missing && store->alpha_unit != 0 && alpha_suits_lanes(store->alpha, store->bands)) {
         divide_alpha(store, values, count);

@@ -23,13 +23,13 @@ TX_KERNEL void find_factors(enum tx_filter_id filter, const struct tx_taps *taps
                             struct factors *restrict factors)
 {
     for (int a = 0; a < 2; a++) {
-        real slope = a ? taps->vv : taps->uu;
+        real slope = a ? taps->vv : taps->uu, share = a ? TX_WIDE_SHARE : 1;
         factors->count[a] = taps->high[a] - taps->low[a] + 1;
         for (int first = 0; first < factors->count[a] + 3; first += TX_TAP_BATCH) {
             TX_NO_UNROLL
             for (int k = 0; k < TX_TAP_BATCH; k++) {
                 real distance = (real)(taps->low[a] + first + k) - taps->fraction[a];
-                factors->along[a][first + k] = tx_tap_factor(filter, taps, a, slope * distance);
+                factors->along[a][first + k] = share * tx_tap_factor(filter, taps, a, slope * distance);
             }
         }
     }

@@ -126,7 +126,7 @@ TX_KERNEL void weigh_batch(enum tx_filter_id filter, const struct wide_run *rest
             for (int lane = 0; lane < TX_TAP_BATCH; lane++) {
                 struct tx_taps taps = taps_at(run, first + lane);
                 weights[j][i][lane] =
-                    tx_tap_weight(filter, &taps, taps.low[0] + i, taps.low[1] + j);
+                    TX_WIDE_SHARE * tx_tap_weight(filter, &taps, taps.low[0] + i, taps.low[1] + j);
             }
         }
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "device/cuda/grid.cuh"
+#include "kernels/faint.h"
 #include "kernels/gradient.h"
 #include "kernels/resize.h"
 #include "kernels/store.h"
@@ -47,8 +48,14 @@ static void store_tile(const tx_task *task, cudaStream_t stream, tx_tile tile)
             if (to_luma)
                 tx_take_luma(values, 1, task->stage.load.bands);
             uint8_t *dst = tx_task_texel(task, task->rect.x + x, task->rect.y + y);
-            tx_finish(store, values, tile.missing ? tile.missing + offset : nullptr, 1,
-                      store->bands);
+            real *missing = tile.missing ? tile.missing + offset : nullptr;
+            if (store->lowered)
+                tx_raise_sums(values, store->bands);
+            if (store->lowered && missing)
+                tx_raise_sums(missing, store->bands);
+            if (store->steadies && tx_is_faint(store, values[store->alpha]))
+                tx_steady_colours(task, task->rect.x + x, task->rect.y + y, values);
+            tx_finish(store, values, missing, 1, store->bands);
             if (store->mask >= 0)
                 tx_narrow_masked(store, store->type, values, dst);
             else
@@ -155,7 +162,7 @@ static void gradient(const tx_task *task, tx_launch *launch)
             gx.values[to] =
                 tx_smooth(dx + at, input.stride, weights, stage->smooth_radius, input.values[at]);
             gy[to] = tx_smooth(dy + at, bands, weights, stage->smooth_radius, input.values[at]);
-            if (tx_is_nan(gx.values[to] + gy[to]))
+            if (tx_needs_plane(gx.values[to], gy[to]))
                 tx_fit_plane(task, input.values + at, input.stride, nullptr, gx.values + to,
                              gy + to);
         });

@@ -12,13 +12,13 @@ static bool is_plain(const tx_stage *stage)
     const tx_load *load = &stage->load;
     const tx_store *store = &stage->store;
     bool fits = load->type == TX_F32
-                    ? load->may_miss && isinf(store->high) && isnan(store->fill)
+                    ? load->may_miss && store->high == FLT_MAX && isnan(store->fill)
                     : load->type <= TX_U16 && !load->may_miss &&
                           store->high == (load->type == TX_U8 ? UINT8_MAX : UINT16_MAX);
     return fits && !stage->precise && store->type == load->type && !load->has_nodata &&
            !load->mask && load->alpha < 0 && !load->curved && store->mask < 0 &&
            store->alpha_unit == 0 && !store->clear_unseen && !store->scaled && !store->bilevel &&
-           !store->reserve_fill;
+           !store->reserve_fill && !store->inverted;
 }
 
 /* Runs `call(T)` with the C type of a plain stage's samples. */
@@ -36,6 +36,11 @@ template <typename T> constexpr bool IS_FLOAT = sizeof(T) == sizeof(float);
 template <typename T> constexpr float GAIN = IS_FLOAT<T> ? 1 : 0x1p126F;
 template <typename T> constexpr float SCALE = IS_FLOAT<T> ? 1 : 0x1p-23F;
 
+TX_DEVICE float stored_float(float value)
+{
+    return tx_quantise(value, TX_F32, -FLT_MAX, FLT_MAX, TX_REAL_NAN);
+}
+
 /* tx_quantise on four sums. A float with its sign set is a negative int, and saturates to 0. */
 template <typename T> struct alignas(4 * sizeof(T)) four_samples {
     uint32_t words[sizeof(T)];
@@ -46,8 +51,7 @@ template <typename T> struct alignas(4 * sizeof(T)) four_samples {
         uint32_t bits[4];
         TX_UNROLL
         for (int i = 0; i < 4; i++)
-            bits[i] = __float_as_uint(
-                IS_FLOAT<T> && tx_is_nan(values[i]) ? TX_REAL_NAN : values[i] * (1 / GAIN<T>));
+            bits[i] = __float_as_uint(IS_FLOAT<T> ? stored_float(values[i]) : values[i] * (1 / GAIN<T>));
         if constexpr (IS_FLOAT<T>) {
             memcpy(words, bits, sizeof words);
         } else if constexpr (sizeof(T) == 2) {

@@ -18,6 +18,12 @@ TX_DEVICE float4 weigh(float weight, float4 x, float4 sum)
             fmaf(weight, x.w, sum.w)};
 }
 
+template <typename T> TX_DEVICE float4 raised(float4 sums)
+{
+    const float gain = IS_FLOAT<T> ? TX_HEADROOM : 1;
+    return {sums.x * gain, sums.y * gain, sums.z * gain, sums.w * gain};
+}
+
 struct axis_tables {
     const int *first, *phases;
     const float *weights;
@@ -59,8 +65,10 @@ __device__ __noinline__ static void resize_with_missing(const tx_task *task, int
         value = fmaf(weight, line, value);
         missing = fmaf(weight, line_missing, missing);
     }
+    tx_raise_sums(&value, 1);
+    tx_raise_sums(&missing, 1);
     tx_join_missing(&value, &missing, 1);
-    ((float *)(task->dst + (size_t)y * task->pitch))[s] = tx_is_nan(value) ? TX_REAL_NAN : value;
+    ((float *)(task->dst + (size_t)y * task->pitch))[s] = stored_float(value);
 }
 
 enum { SHRINK_ROWS = 4, SHRINK_SPAN = 4 * BLOCK_THREADS, MAX_SHRINK_TAPS = 512 };
@@ -129,7 +137,7 @@ __global__ static void __launch_bounds__(BLOCK_THREADS, 4)
 #pragma unroll 8
         for (int t = 0; t < across.taps; t++, at += bands)
             sums = weigh(__ldg(weights++), columns[column_place(at)], sums);
-        const four_samples<T> results(sums);
+        const four_samples<T> results(raised<T>(sums));
         uint8_t *dst = task.dst + (size_t)top * task.pitch + s * sizeof(T);
         TX_UNROLL
         for (int r = 0; r < SHRINK_ROWS; r++)
@@ -218,7 +226,7 @@ __global__ static void __launch_bounds__(BLOCK_THREADS)
             TX_UNROLL
             for (int t = 0; t < TAPS; t++)
                 sum = weigh(row_weights[y][t], taps[t], sum);
-            store_samples((T *)dst, sum, count, whole);
+            store_samples((T *)dst, raised<T>(sum), count, whole);
         }
     }
 }

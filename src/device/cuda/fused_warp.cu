@@ -167,13 +167,14 @@ template <typename T, int BANDS, tx_filter_id FILTER> struct walk {
     {
         patch<T, BANDS, TAPS> texels(task->input.texture, at.first[0], at.first[1]);
         float weights[2 * TAPS];
-        float total = tx_unit_weights(FILTER, at.fraction[0], weights, 1) *
-                      tx_unit_weights(FILTER, at.fraction[1], weights + TAPS, 1);
+        const float share = IS_FLOAT<T> ? tx_unit_share(0) : 1; /* integers need no headroom */
+        float total = tx_unit_weights(FILTER, at.fraction[0], share, weights, 1) *
+                      tx_unit_weights(FILTER, at.fraction[1], 1, weights + TAPS, 1);
         TX_UNROLL
         for (int t = 0; t < TAPS; t++)
             weights[t] *= GAIN<T>;
-        tx_quad sum; /* linear weights sum to 1 exactly */
-        TX_UNIT_SUM(sum, TAPS, weights, 1, FILTER == TX_LINEAR ? 1 : 1 / total, texels);
+        tx_quad sum; /* linear weights sum to their share exactly */
+        TX_UNIT_SUM(sum, TAPS, weights, 1, 1 / (FILTER == TX_LINEAR ? share : total), texels);
         store(sum, step);
         return !IS_FLOAT<T> || are_finite(lanes_of(sum));
     }
