@@ -1,6 +1,7 @@
 /* The table of commands, and running one command line. */
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/notices.h"
 #include "cli/slips.h"
 #include "cli/words.h"
 
@@ -49,10 +50,11 @@ enum tx_exit tx_execute(int argc, char **argv, const struct tx_invocation *outer
     } else if (invocation.help) {
         tx_print_command_help(invocation.command);
     } else {
-        tx_console_set_quiet(invocation.quiet);
+        tx_notices_begin(invocation.quiet);
         tx_mention_slips(&invocation.recipe.request);
         invocation.recipe.read.memory = worker->settings->memory;
         status = invocation.command->run(&invocation, worker);
+        tx_notices_end();
     }
     tx_invocation_free(&invocation);
     return status;

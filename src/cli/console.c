@@ -66,11 +66,6 @@ void tx_say_error(const struct tx_error *err)
     say_text(err->path, err->cause);
 }
 
-void tx_console_set_quiet(bool quiet)
-{
-    tx_set_notice_handler(quiet ? NULL : say_text);
-}
-
 void tx_console_set_origin(const char *origin)
 {
     pthread_mutex_lock(&console.lock);

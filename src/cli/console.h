@@ -10,9 +10,6 @@
 TX_PRINTF(2) void tx_say(const char *path, const char *format, ...);
 void tx_say_error(const struct tx_error *err);
 
-/* Routes notices here, or nowhere. */
-void tx_console_set_quiet(bool quiet);
-
 /* What errors are prefixed with while a line of a script runs; NULL for nothing. */
 void tx_console_set_origin(const char *origin);
 

@@ -5,6 +5,7 @@
 #include "batch/batch.h"
 #include "cli/console.h"
 #include "cli/invocation.h"
+#include "cli/notices.h"
 #include "run/maps.h"
 
 #include <stdlib.h>
@@ -42,16 +43,17 @@ static json_t *describe_result(const struct tx_result *result)
     static const char *const statuses[] = {"ok", "skipped", "failed"};
     const struct tx_written *written = result->written;
     bool ok = result->status == TX_STATUS_OK;
-    return json_pack(
-        "{s:o, s:o?, s:s, s:o?, s:s?, s:o?, s:o?, s:o?, s:s?, s:o?}", "input",
-        tx_json_text(result->input), "output", result->output ? tx_json_text(result->output) : NULL,
-        "status", statuses[result->status], "error",
-        result->status == TX_STATUS_FAILED ? tx_json_text(result->error->cause) : NULL, "reason",
-        result->status == TX_STATUS_SKIPPED ? result->reason : NULL, "width",
-        ok ? json_integer(written->width) : NULL, "height",
-        ok ? json_integer(written->height) : NULL, "pages",
-        ok ? json_integer(written->pages) : NULL, "device",
-        ok ? device_name(&written->report) : NULL, "matrix", ok ? describe_matrix(written) : NULL);
+    return json_pack("{s:o, s:o?, s:s, s:o?, s:s?, s:o?, s:o?, s:o?, s:s?, s:o?, s:o}", "input",
+                     tx_json_text(result->input), "output",
+                     result->output ? tx_json_text(result->output) : NULL, "status",
+                     statuses[result->status], "error",
+                     result->status == TX_STATUS_FAILED ? tx_json_text(result->error->cause) : NULL,
+                     "reason", result->status == TX_STATUS_SKIPPED ? result->reason : NULL, "width",
+                     ok ? json_integer(written->width) : NULL, "height",
+                     ok ? json_integer(written->height) : NULL, "pages",
+                     ok ? json_integer(written->pages) : NULL, "device",
+                     ok ? device_name(&written->report) : NULL, "matrix",
+                     ok ? describe_matrix(written) : NULL, "notices", tx_notices_of(result->input));
 }
 
 static void say_details(const struct tx_result *result)

@@ -3,6 +3,7 @@
 #include "batch/gather.h"
 #include "batch/inspect.h"
 #include "cli/console.h"
+#include "cli/notices.h"
 #include "cli/values.h"
 #include "run/describe.h"
 
@@ -118,10 +119,12 @@ static bool describe(const struct tx_invocation *invocation, const struct tx_ite
         object = json_pack("{s:o, s:s, s:o}", "input", tx_json_text(item->input), "status",
                            "failed", "error", tx_json_text(err.cause));
     }
-    if (invocation->json)
+    if (invocation->json) {
+        json_object_set_new(object, "notices", tx_notices_of(item->input));
         tx_print_json(json_incref(object));
-    else if (ok)
+    } else if (ok) {
         print_description(item->input, object);
+    }
     json_decref(object);
     return ok;
 }
