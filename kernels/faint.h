@@ -1,5 +1,6 @@
 /* Colour is a sum divided by the sum of alpha. Where negative weights nearly cancel that, the
- * quotient can be anything, so it is held near the colours of the visible texels under the filter. */
+ * quotient can be anything, so it is held near the colours of the visible texels under the filter.
+ */
 #pragma once
 
 #include "kernels/footprint.h"

@@ -70,7 +70,8 @@ TX_KERNEL void tx_map_slope(const struct tx_task *task, int x, int y, int dx, in
     double before[2], after[2], back[2], ahead[2];
     double back_length = tx_map_step(task, point, x - dx, y - dy, before, back);
     double ahead_length = tx_map_step(task, point, x + dx, y + dy, after, ahead);
-    bool lacks_back = back_length == (double)INFINITY, lacks_ahead = ahead_length == (double)INFINITY;
+    bool lacks_back = back_length == (double)INFINITY,
+         lacks_ahead = ahead_length == (double)INFINITY;
     if (lacks_back && !lacks_ahead)
         back_length = tx_map_step(task, after, x + 2 * dx, y + 2 * dy, before, back);
     if (lacks_ahead && !lacks_back)

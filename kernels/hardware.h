@@ -30,7 +30,8 @@ TX_KERNEL int tx_hardware_position(const struct tx_task *task, int a, double x)
 
 TX_KERNEL void tx_hardware_put(const struct tx_task *task, int x, int y, int c, double value)
 {
-    tx_sample_set(tx_task_texel(task, x, y), task->stage.store.type == TX_F64 ? TX_F64 : TX_F32, c, value);
+    tx_sample_set(tx_task_texel(task, x, y), task->stage.store.type == TX_F64 ? TX_F64 : TX_F32, c,
+                  value);
 }
 
 /* Finds where output (x, y) samples. If nowhere, stores its bands from `first` on and is false. */
@@ -47,7 +48,8 @@ TX_KERNEL bool tx_hardware_point(const struct tx_task *task, int x, int y, int f
         position[a] = tx_hardware_position(task, a, point[a]);
     }
     for (int c = first; !sampled && c < first + count; c++)
-        tx_hardware_put(task, x, y, c, finite ? TX_TABLE(double, task, task->stage.border)[c] : TX_REAL_NAN);
+        tx_hardware_put(task, x, y, c,
+                        finite ? TX_TABLE(double, task, task->stage.border)[c] : TX_REAL_NAN);
     return sampled;
 }
 

@@ -44,7 +44,8 @@ TX_KERNEL void tx_mark_nodata(const struct tx_load *load, real *values, int coun
         for (int c = 0; c < 3; c++)
             all &= tx_is_within(values[c], low, high);
         for (int c = 0; c < bands; c++)
-            values[c] = (c < 3 ? all : tx_is_within(values[c], low, high)) ? TX_REAL_NAN : values[c];
+            values[c] =
+                (c < 3 ? all : tx_is_within(values[c], low, high)) ? TX_REAL_NAN : values[c];
     }
 }
 
@@ -125,7 +126,8 @@ TX_KERNEL bool tx_prepare(const struct tx_load *load, real *values, int count, i
 {
     bool any = load->may_miss && tx_mark_missing(load, values, count, bands);
     if (load->curved)
-        tx_change_light(values, count, bands, load->curved, (real)load->full, load->min_is_white, true);
+        tx_change_light(values, count, bands, load->curved, (real)load->full, load->min_is_white,
+                        true);
     if (load->alpha >= 0 && any)
         tx_miss_together(values, count, bands);
     if (load->alpha == bands - 1) /* the usual place, as a constant */

@@ -34,8 +34,8 @@ struct tx_load {
     bool has_nodata;
     bool joint; /* the first three bands are nodata only together */
     struct tx_span nodata;
-    int alpha;  /* the band that the others are multiplied by, or -1 */
-    int curved; /* how many bands are turned to linear light */
+    int alpha;         /* the band that the others are multiplied by, or -1 */
+    int curved;        /* how many bands are turned to linear light */
     bool min_is_white; /* so the curve runs from the other end */
     double full;
 };
@@ -50,8 +50,8 @@ struct tx_store {
     enum tx_type type;
     int bands;
     int alpha;         /* or -1 */
-    bool lowered; /* the sums are TX_HEADROOM times too small */
-    bool steadies; /* see kernels/faint.h */
+    bool lowered;      /* the sums are TX_HEADROOM times too small */
+    bool steadies;     /* see kernels/faint.h */
     double alpha_unit; /* if not 0, the other bands are divided by alpha / alpha_unit */
     bool clear_unseen; /* colour becomes 0 where alpha does */
     int curved;        /* how many bands are turned back from linear light */
@@ -63,13 +63,13 @@ struct tx_store {
     double low, high;
     bool bilevel;
 
-    double fill;         /* what a missing sample becomes */
-    int mask;            /* the channel that is 0 for a missing texel: `bands`, `alpha` or -1 */
-    double opaque;       /* its value elsewhere, unless it is alpha */
-    bool reserve_fill;   /* `fill` is nodata, which no valid sample may land on */
-    bool joint;          /* the first three bands are nodata only together */
+    double fill;             /* what a missing sample becomes */
+    int mask;                /* the channel that is 0 for a missing texel: `bands`, `alpha` or -1 */
+    double opaque;           /* its value elsewhere, unless it is alpha */
+    bool reserve_fill;       /* `fill` is nodata, which no valid sample may land on */
+    bool joint;              /* the first three bands are nodata only together */
     struct tx_span reserved; /* what would be read as nodata */
-    double below, above; /* the values nearest to that which can be stored */
+    double below, above;     /* the values nearest to that which can be stored */
 };
 
 /* Tables are byte offsets into one block, so that a GPU takes them in one copy. */

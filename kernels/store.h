@@ -126,7 +126,8 @@ TX_KERNEL void tx_finish(const struct tx_store *store, real *values, const real 
             tx_divide_alpha(store, values, count, bands, store->alpha);
     }
     if (store->curved)
-        tx_change_light(values, count, bands, store->curved, (real)store->full, store->min_is_white, false);
+        tx_change_light(values, count, bands, store->curved, (real)store->full, store->min_is_white,
+                        false);
     if (store->scaled)
         tx_scale_values(store, values, count, bands);
     if (store->inverted)

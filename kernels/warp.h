@@ -16,7 +16,8 @@ TX_KERNEL real tx_unit_share(int a)
 #define TX_WIDE_SHARE ((real)0x1p-13)
 
 /* The weights of an unwidened filter along one axis, `step` apart; returns their sum. */
-TX_KERNEL real tx_unit_weights(enum tx_filter_id filter, real fraction, real share, real *weights, int step)
+TX_KERNEL real tx_unit_weights(enum tx_filter_id filter, real fraction, real share, real *weights,
+                               int step)
 {
     int radius = tx_filter_radius(filter);
     real sum = 0;
@@ -46,8 +47,8 @@ TX_KERNEL bool tx_unit_taps(enum tx_filter_id filter, const int size[2], const d
         double base = floor(shifted);
         first[a] = (int)base + 1 - radius;
         inside &= (first[a] >= 0) & (first[a] + 2 * radius <= size[a]);
-        total *=
-            tx_unit_weights(filter, (real)(shifted - base), tx_unit_share(a), weights + a * 2 * radius * step, step);
+        total *= tx_unit_weights(filter, (real)(shifted - base), tx_unit_share(a),
+                                 weights + a * 2 * radius * step, step);
     }
     *scale = 1 / total;
     return inside;

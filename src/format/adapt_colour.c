@@ -50,7 +50,8 @@ static void copy_other_channels(const struct adapter *adapter, const uint8_t *sr
             tx_sample_set(dst, to->type, adapter->colours + c - first, fmin(fmax(value, 0), full));
         }
         if (to->mask)
-            tx_sample_set(dst, to->type, to->channels - 1, is_missing(from, nodata, src) ? 0 : full);
+            tx_sample_set(dst, to->type, to->channels - 1,
+                          is_missing(from, nodata, src) ? 0 : full);
     }
 }
 

@@ -44,7 +44,8 @@ static bool are_alike(const struct tx_image *a, const struct tx_image *b)
 {
     return a->width == b->width && a->height == b->height && a->type == b->type &&
            a->bits == b->bits && tx_image_bands(a) == tx_image_bands(b) && a->model == b->model &&
-           a->orientation == b->orientation && (a->bits < 8 || a->min_is_white == b->min_is_white) &&
+           a->orientation == b->orientation &&
+           (a->bits < 8 || a->min_is_white == b->min_is_white) &&
            (!a->palette || memcmp(a->palette->colours, b->palette->colours,
                                   a->palette->size * sizeof a->palette->colours[0]) == 0);
 }
@@ -151,7 +152,8 @@ static void store_row(const struct projection *projection, struct totals totals,
             tx_sample_set(texel, image->type, bands,
                           totals.counts[i] ? tx_image_full_scale(image) : 0);
         for (int c = 0; c < bands; c++, i++) {
-            double value = totals.values[i] / (projection->mean ? TX_MAX(totals.counts[i], 1) * SUM_SCALE : 1);
+            double value =
+                totals.values[i] / (projection->mean ? TX_MAX(totals.counts[i], 1) * SUM_SCALE : 1);
             tx_sample_set(texel, image->type, c, totals.counts[i] ? value : missing);
         }
     }

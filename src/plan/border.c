@@ -20,7 +20,9 @@ static bool check_value(const struct tx_image *image, double value, struct tx_er
     double high = whole ? tx_image_full_scale(image) : tx_type_highest(image->type);
     if (image->model == TX_MODEL_PALETTE)
         high = image->palette->size - 1;
-    if (isnan(value) || (tx_span_holds((struct tx_span){low, high}, tx_stored_value(image->type, value)) && (!whole || value == rint(value))))
+    if (isnan(value) ||
+        (tx_span_holds((struct tx_span){low, high}, tx_stored_value(image->type, value)) &&
+         (!whole || value == rint(value))))
         return true;
     return tx_fail(err,
                    "--border %g is not a value of this image, which holds %s from %.10g to %.10g",

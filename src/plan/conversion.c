@@ -58,10 +58,11 @@ static bool choose_type(const struct tx_plan *plan, const struct tx_request *req
 }
 
 /* Heights and counts are no brightness, so they stay as they are in a type that has room. */
-static bool keeps_numbers(const struct tx_image *image, enum tx_type type, const struct tx_target *target)
+static bool keeps_numbers(const struct tx_image *image, enum tx_type type,
+                          const struct tx_target *target)
 {
-    return !tx_type_is_float(image->type) && type > image->type && target->container != TX_INTO_PNG &&
-           tx_metadata_is_measurement(image);
+    return !tx_type_is_float(image->type) && type > image->type &&
+           target->container != TX_INTO_PNG && tx_metadata_is_measurement(image);
 }
 
 bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *request,
@@ -108,7 +109,8 @@ bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *r
     } else if (range == TX_RANGE_DEFAULT && image->model != TX_MODEL_PALETTE) {
         bool deepened = same_type && target->container == TX_INTO_PNG && from != to;
         bool proportional = !same_type && tx_type_is_proportional(image->type) &&
-                            tx_type_is_proportional(output.type) && !keeps_numbers(image, output.type, target);
+                            tx_type_is_proportional(output.type) &&
+                            !keeps_numbers(image, output.type, target);
         if (deepened || proportional || request->has_colormap)
             conversion->colour = conversion->opacity;
         if (deepened && !plan->weighed)

@@ -64,10 +64,12 @@ static bool convert_nodata(const struct tx_image *image, const struct tx_convers
     return !conversion->windowed && *nodata >= conversion->low && *nodata <= conversion->high;
 }
 
-static bool any_is_missing(const struct tx_plan *plan, const struct tx_target *target, bool *any, struct tx_error *err)
+static bool any_is_missing(const struct tx_plan *plan, const struct tx_target *target, bool *any,
+                           struct tx_error *err)
 {
     struct tx_extent extent = {.any_missing = plan->may_miss};
-    if (plan->may_miss && target->surveyor && !target->surveyor->survey(target->surveyor, false, &extent, err))
+    if (plan->may_miss && target->surveyor &&
+        !target->surveyor->survey(target->surveyor, false, &extent, err))
         return false;
     *any = extent.any_missing;
     return true;
@@ -205,13 +207,15 @@ static bool convert(struct tx_plan *plan, const struct ending *ending, bool clip
 }
 
 static bool apply_colormap(struct tx_plan *plan, const struct tx_request *request,
-                           const struct tx_target *target, struct ending *ending, struct tx_error *err)
+                           const struct tx_target *target, struct ending *ending,
+                           struct tx_error *err)
 {
     struct tx_image *image = &plan->image;
     bool masked = false;
     ending->conversion.type = TX_U16;
     ending->nodata = TX_COLORMAP_LEVELS;
-    if ((target->container == TX_INTO_TIFF && !any_is_missing(plan, target, &masked, err)) || !convert(plan, ending, true, err))
+    if ((target->container == TX_INTO_TIFF && !any_is_missing(plan, target, &masked, err)) ||
+        !convert(plan, ending, true, err))
         return false;
 
     struct tx_pass *pass;
@@ -221,8 +225,8 @@ static bool apply_colormap(struct tx_plan *plan, const struct tx_request *reques
     size_t channels = 3 + masked;
     pass->stage.store.type = TX_U8;
     pass->stage.store.bands = (int)channels;
-    uint8_t colours[TX_COLORMAP_LEVELS + 1][3], *table =
-        tx_pass_add_table(pass, channels * TX_COUNT(colours), &pass->stage.texels, err);
+    uint8_t colours[TX_COLORMAP_LEVELS + 1][3],
+        *table = tx_pass_add_table(pass, channels * TX_COUNT(colours), &pass->stage.texels, err);
     if (!table)
         return false;
     tx_colormap_fill(request->colormap, colours);
@@ -257,7 +261,8 @@ static bool add_ending(struct tx_plan *plan, const struct ending *ending, bool c
 {
     const struct tx_conversion *conversion = &ending->conversion;
     bool same_numbers = conversion->type == plan->image.type && !conversion->windowed &&
-                        tx_scale_is_identity(&conversion->colour) && !ending->straighten && !ending->invert &&
+                        tx_scale_is_identity(&conversion->colour) && !ending->straighten &&
+                        !ending->invert &&
                         (plan->image.alpha < 0 || tx_scale_is_identity(&conversion->opacity));
     plan->samples_changed |= !same_numbers;
     plan->values_changed |= !tx_scale_is_identity(&conversion->colour) || ending->invert;
@@ -278,7 +283,8 @@ static void describe_output(struct tx_plan *plan, const struct ending *ending)
     image->type = ending->conversion.type;
     image->bits = ending->conversion.bits;
     image->significant_bits = ending->conversion.significant_bits;
-    image->min_is_white &= !ending->invert && image->model == TX_MODEL_GREY && (image->bits < 8) == (plan->source.bits < 8);
+    image->min_is_white &= !ending->invert && image->model == TX_MODEL_GREY &&
+                           (image->bits < 8) == (plan->source.bits < 8);
     image->premultiplied = (image->premultiplied && !ending->straighten) || ending->premultiply;
     image->has_nodata = ending->absence == AS_NODATA ||
                         (image->has_nodata && ending->absence == AS_MASK && !plan->floating);
@@ -371,7 +377,8 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
     ending.invert = png && tx_plan_counts_from_white(plan);
     /* Integers clip what faint alpha does to a colour, and nothing shows it. */
     for (int i = 0; i < plan->program.count; i++)
-        plan->program.passes[i].stage.store.steadies &= image->alpha < 0 || tx_type_is_float(ending.conversion.type);
+        plan->program.passes[i].stage.store.steadies &=
+            image->alpha < 0 || tx_type_is_float(ending.conversion.type);
     if (!choose_absence(plan, target, &ending, err) ||
         !add_ending(plan, &ending, request->clip, err))
         return false;

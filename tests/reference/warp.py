@@ -172,7 +172,10 @@ def differences(points):
     steps = np.diff(np.pad(points, [(2, 2), (0, 0), (0, 0)], constant_values=np.nan), axis=0)
     far_back, back, ahead, far_ahead = (steps[k : k + len(points)] for k in range(4))
     alone = np.isnan(back) & np.isnan(ahead)
-    back, ahead = np.where(np.isnan(back), far_ahead, back), np.where(np.isnan(ahead), far_back, ahead)
+    back, ahead = (
+        np.where(np.isnan(back), far_ahead, back),
+        np.where(np.isnan(ahead), far_back, ahead),
+    )
     lengths = [np.nan_to_num((s**2).sum(-1, keepdims=True), nan=np.inf) for s in (back, ahead)]
     return np.where(alone, 0, np.where(lengths[0] < lengths[1], back, ahead))
 

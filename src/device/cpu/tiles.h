@@ -121,7 +121,8 @@ static bool split_tile(struct tx_tile *tile, int samples, int rows, struct tx_wo
     return true;
 }
 
-__attribute__((noinline)) static void steady_row(const struct tx_task *task, real *values, int count, int x, int y)
+__attribute__((noinline)) static void steady_row(const struct tx_task *task, real *values,
+                                                 int count, int x, int y)
 {
     const struct tx_store *store = &task->stage.store;
     for (int i = 0; i < count; i++, values += store->bands)
@@ -130,8 +131,8 @@ __attribute__((noinline)) static void steady_row(const struct tx_task *task, rea
 }
 
 /* Stores `count` texels from output (x, y) on. Changes `values` and `missing`. */
-static void store_row(const struct tx_task *task, real *restrict values, real *missing,
-                      int count, int x, int y)
+static void store_row(const struct tx_task *task, real *restrict values, real *missing, int count,
+                      int x, int y)
 {
     const struct tx_store *store = &task->stage.store;
     if (store->lowered)

@@ -29,7 +29,8 @@ TX_KERNEL void find_factors(enum tx_filter_id filter, const struct tx_taps *taps
             TX_NO_UNROLL
             for (int k = 0; k < TX_TAP_BATCH; k++) {
                 real distance = (real)(taps->low[a] + first + k) - taps->fraction[a];
-                factors->along[a][first + k] = share * tx_tap_factor(filter, taps, a, slope * distance);
+                factors->along[a][first + k] =
+                    share * tx_tap_factor(filter, taps, a, slope * distance);
             }
         }
     }

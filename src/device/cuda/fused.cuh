@@ -51,7 +51,8 @@ template <typename T> struct alignas(4 * sizeof(T)) four_samples {
         uint32_t bits[4];
         TX_UNROLL
         for (int i = 0; i < 4; i++)
-            bits[i] = __float_as_uint(IS_FLOAT<T> ? stored_float(values[i]) : values[i] * (1 / GAIN<T>));
+            bits[i] =
+                __float_as_uint(IS_FLOAT<T> ? stored_float(values[i]) : values[i] * (1 / GAIN<T>));
         if constexpr (IS_FLOAT<T>) {
             memcpy(words, bits, sizeof words);
         } else if constexpr (sizeof(T) == 2) {

@@ -120,9 +120,11 @@ static bool upload_map(struct tx_gpu *gpu, struct tx_gpu_slot *held, struct tx_t
                        struct tx_error *err)
 {
     struct tx_window whole = task->map;
-    struct tx_rect rect = {TX_MAX(task->rect.x - TX_MAP_MARGIN, 0), TX_MAX(task->rect.y - TX_MAP_MARGIN, 0), 0, 0};
+    struct tx_rect rect = {TX_MAX(task->rect.x - TX_MAP_MARGIN, 0),
+                           TX_MAX(task->rect.y - TX_MAP_MARGIN, 0), 0, 0};
     rect.width = TX_MIN(task->rect.x + task->rect.width + TX_MAP_MARGIN, whole.rect.width) - rect.x;
-    rect.height = TX_MIN(task->rect.y + task->rect.height + TX_MAP_MARGIN, whole.rect.height) - rect.y;
+    rect.height =
+        TX_MIN(task->rect.y + task->rect.height + TX_MAP_MARGIN, whole.rect.height) - rect.y;
     size_t point_size = 2 * (size_t)tx_type_size(task->stage.warp.map_type),
            pitch = rect.width * point_size;
     if (!tx_cuda_reserve(&held->map, pitch * rect.height, gpu->stream, err))

@@ -84,7 +84,8 @@ cudaError_t tx_launch_hardware(const tx_task *task, tx_channel_group group,
             float4 reading = tex2D<float4>(texture, (float)(position[0] + 128) / 256,
                                            (float)(position[1] + 128) / 256);
             for (int c = 0; c < group.count; c++)
-                tx_hardware_put(task, x, y, group.first + c, tx_hardware_units(task->stage.load.type, channel_of(reading, c)));
+                tx_hardware_put(task, x, y, group.first + c,
+                                tx_hardware_units(task->stage.load.type, channel_of(reading, c)));
         });
     return cudaGetLastError();
 }
