@@ -50,7 +50,9 @@ class Texel:
     def arguments(self, *args):
         given = words(*args)
         if given and given[0] in DEVICE_COMMANDS:
-            given[1:1] = self.device_options
+            for option, value in zip(*[iter(self.device_options)] * 2, strict=True):
+                if not {option, {"-d": "--device"}.get(option)} & set(given):
+                    given[1:1] = option, value
         return given
 
     def start(self, *args, **options):

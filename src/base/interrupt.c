@@ -3,28 +3,82 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <time.h>
+#include <unistd.h>
+
+/* `timeout` signals the process and then its group, and a shell may pass a signal on as well. */
+enum { ECHO_MILLISECONDS = 500, MAX_LITTER = 2048 };
 
 static atomic_int caught;
+static _Atomic int64_t first_heard;
+static atomic_bool dying;
+static _Atomic(const char *) litter[MAX_LITTER];
+
+static void end_by(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+}
 
 static void note_signal(int number)
 {
-    caught = number;
+    struct timespec clock;
+    clock_gettime(CLOCK_MONOTONIC, &clock);
+    int64_t now = (int64_t)clock.tv_sec * 1000 + clock.tv_nsec / 1000000 + 1, first = 0;
+    if (atomic_compare_exchange_strong(&first_heard, &first, now)) {
+        caught = number;
+    } else if (number != SIGPIPE && now - first > ECHO_MILLISECONDS) {
+        dying = true;
+        for (int i = 0; i < MAX_LITTER; i++) {
+            const char *path = litter[i];
+            if (path)
+                unlink(path);
+        }
+        end_by(number);
+    }
 }
 
 void tx_catch_interrupts(void)
 {
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP};
+    static const int numbers[] = {SIGINT,  SIGTERM, SIGHUP,  SIGPIPE,
+                                  SIGXCPU, SIGALRM, SIGUSR1, SIGUSR2};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++) {
         struct sigaction action;
         sigaction(numbers[i], NULL, &action);
-        if (action.sa_handler != SIG_IGN) /* as under nohup */
-            sigaction(numbers[i],
-                      &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESETHAND},
-                      NULL);
+        if (action.sa_handler == SIG_DFL) /* not under nohup or a profiler */
+            sigaction(numbers[i], &(struct sigaction){.sa_handler = note_signal}, NULL);
     }
 }
 
 int tx_interruption(void)
 {
     return caught;
+}
+
+void tx_end_if_interrupted(void)
+{
+    if (caught)
+        end_by(caught);
+}
+
+static void replace_litter(const char *old, const char *new)
+{
+    for (int i = 0; i < MAX_LITTER; i++)
+        if (litter[i] == old &&
+            atomic_compare_exchange_strong(&litter[i], &(const char *){old}, new))
+            break;
+    /* The handler may be reading `old`, so its owner must not go on to free it. */
+    while (dying)
+        pause();
+}
+
+void tx_litter_add(const char *path)
+{
+    replace_litter(NULL, path);
+}
+
+void tx_litter_forget(const char *path)
+{
+    replace_litter(path, NULL);
 }

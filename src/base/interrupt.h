@@ -3,11 +3,18 @@
 
 #include "base/error.h"
 
-/* Catches SIGINT, SIGTERM and SIGHUP. A second signal ends the process at once. */
+/* Catches the signals that ask a process to end. One more, a moment later, ends it at once. */
 void tx_catch_interrupts(void);
 
 /* The signal that was caught, or 0. */
 int tx_interruption(void);
+
+/* Ends the process as that signal would have. */
+void tx_end_if_interrupted(void);
+
+/* Litter is a file to remove if the process must end at once. The pointer identifies it. */
+void tx_litter_add(const char *path);
+void tx_litter_forget(const char *path);
 
 static inline bool tx_keep_going(struct tx_error *err)
 {

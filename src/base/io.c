@@ -1,5 +1,6 @@
 #include "base/io.h"
 
+#include "base/hash.h"
 #include "base/interrupt.h"
 
 #include <errno.h>
@@ -67,4 +68,10 @@ bool tx_open_unlinked(const char *folder, int *fd, struct tx_error *err)
                        folder, strerror(errno));
     unlink(path);
     return true;
+}
+
+uint64_t tx_content_stamp(const struct stat *status)
+{
+    int64_t facts[] = {status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
+    return tx_hash(0, facts, sizeof facts);
 }

@@ -1,24 +1,29 @@
 #include "base/interrupt.h"
-#include "base/path.h"
+#include "base/io.h"
 #include "batch/resume.h"
+#include "meta/sidecars.h"
 #include "run/output.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-static bool open_stack(const struct tx_batch *batch, struct tx_book *book, const char ***paths,
-                       struct tx_error *err)
+static bool open_stack(const struct tx_batch *batch, struct tx_book *book, struct tx_error *err)
 {
-    *paths = (const char **)calloc(batch->stacked.count, sizeof **paths);
-    if (!*paths)
+    book->paths = batch->stack.paths;
+    book->path_count = batch->stack.count;
+    return tx_book_open(book, err);
+}
+
+static bool list_stack(struct tx_batch *batch, struct tx_error *err)
+{
+    struct tx_stacked *stack = &batch->stack;
+    stack->paths = (const char **)calloc(batch->stacked.count, sizeof *stack->paths);
+    stack->placements = calloc(batch->stacked.count, sizeof *stack->placements);
+    if (!stack->paths || !stack->placements)
         return tx_fail_memory(err);
-    book->paths = *paths;
-    book->path_count = 0;
     for (size_t i = 0; i < batch->stacked.count; i++)
         if (batch->stacked.items[i].state != TX_ITEM_NO_IMAGE)
-            (*paths)[book->path_count++] = batch->stacked.items[i].input;
-    return tx_book_open(book, err);
+            stack->paths[stack->count++] = batch->stacked.items[i].input;
+    return true;
 }
 
 static bool open_input(struct tx_batch *batch, const struct tx_item *item, struct tx_worker *worker,
@@ -31,7 +36,9 @@ static bool open_input(struct tx_batch *batch, const struct tx_item *item, struc
         return false;
     tx_file_release(*kept);
     *kept = item->leaves ? tx_file_retain(book->file) : NULL;
-    return true;
+    return batch->items.count > 1 ||
+           tx_check_read_options(&batch->recipe->read, tx_format_bit(book->file->reader->format),
+                                 err);
 }
 
 static bool check_format(const struct tx_recipe *recipe, const struct tx_format *format,
@@ -40,29 +47,19 @@ static bool check_format(const struct tx_recipe *recipe, const struct tx_format 
     if (format != &tx_formats[TX_FORMAT_TIFF] && (recipe->tile || recipe->pyramid))
         return tx_fail_usage(err, "--tile and --pyramid are for TIFF, but the output is %s",
                              format->name);
-    return true;
+    bool compresses = format == &tx_formats[TX_FORMAT_TIFF] || format == &tx_formats[TX_FORMAT_PNG];
+    return compresses || recipe->compression <= TX_COMPRESS_NONE ||
+           tx_fail_usage(err, "--compress is for PNG and TIFF, but the output is %s", format->name);
 }
 
-/* Files beside an image that hold its georeferencing or nodata, which texel does not read. */
-static bool check_sidecars(const struct tx_item *item, struct tx_error *err)
+static bool check_untouched(const struct tx_item *item, struct tx_error *err)
 {
-    static const char *const endings[] = {".aux.xml", ".tfw", ".pgw", ".wld"};
-    for (size_t i = 0; i < TX_COUNT(endings); i++) {
-        char path[PATH_MAX];
-        int kept = (int)(i == 0 ? strlen(item->input)
-                                : (size_t)(tx_path_extension(item->input) - item->input));
-        snprintf(path, sizeof path, "%.*s%s", kept, item->input, endings[i]);
-        if (access(path, F_OK) != 0)
-            continue;
-        if (item->replaces_input)
-            return tx_fail(err,
-                           "%s describes it and would go out of date; fold that in with "
-                           "gdal_translate, or remove it",
-                           path);
-        tx_notice(path, "this is not read, so georeferencing or nodata in it is not applied; "
-                        "gdal_translate folds it into a GeoTIFF");
-    }
-    return true;
+    struct stat status;
+    return !item->replaces_input ||
+           (stat(item->output, &status) == 0 && tx_same_file(item->id, tx_file_id_of(&status)) &&
+            tx_content_stamp(&status) == item->stamp) ||
+           tx_fail(err, "it changed while texel worked on it, so it is left as it is") ||
+           tx_blame(err, item->output);
 }
 
 static bool record_output(const struct tx_batch *batch, const struct tx_item *item,
@@ -81,16 +78,24 @@ static bool write_output(const struct tx_batch *batch, const struct tx_item *ite
                          struct tx_error *err)
 {
     const struct tx_format *format = item->format ? item->format : book->file->reader->format;
-    if (!check_format(batch->recipe, format, err) || !check_sidecars(item, err) ||
+    if (!check_format(batch->recipe, format, err) ||
         (batch->folder && !tx_make_parents(item->output, err)))
         return false;
     struct tx_output output;
     bool ok = tx_output_open(&output, item->output, worker->settings->temp, err);
     book->temp = book->temp ? book->temp : output.folder;
-    struct tx_destination destination = {output.fd, output.path, format, batch->range};
+    struct tx_destination destination = {
+        output.fd,    output.path,          format,
+        batch->range, item->replaces_input, batch->stack.placements};
     ok = ok && tx_write_book(book, &destination, worker, written, err) && tx_keep_going(err) &&
-         record_output(batch, item, &output, err) &&
-         tx_output_commit(&output, batch->options->in_place, err);
+         (!item->replaces_input || tx_output_sync(&output, err)) &&
+         record_output(batch, item, &output, err) && check_untouched(item, err) &&
+         tx_output_commit(&output, err);
+    if (ok && output.replaces) {
+        tx_sidecars_remove(output.path);
+        if (strcmp(output.path, output.destination) != 0)
+            tx_sidecars_remove(output.destination);
+    }
     tx_output_close(&output);
     return ok;
 }
@@ -106,12 +111,10 @@ static bool process(struct tx_batch *batch, const struct tx_item *item, struct t
         .path_count = 1,
         .only_leaf = item->leaves ? item->leaf : -1,
     };
-    const char **stack = NULL;
-    bool ok = (batch->options->stack ? open_stack(batch, &book, &stack, err)
+    bool ok = (batch->options->stack ? open_stack(batch, &book, err)
                                      : open_input(batch, item, worker, &book, err)) &&
               write_output(batch, item, &book, worker, written, err);
     tx_book_close(&book);
-    free((void *)stack);
     return ok || tx_blame(err, item->input);
 }
 
@@ -135,7 +138,8 @@ static void take_item(struct tx_worker *worker, void *context, size_t index)
                                reasons[item->state],
                                item->state == TX_ITEM_PENDING,
                                &err,
-                               &written};
+                               &written,
+                               batch->options->stack ? &batch->stack : NULL};
     if (item->state == TX_ITEM_UNREADABLE) {
         tx_fail(&err, "%s", item->error ? item->error : "out of memory");
         tx_name_file(&err, item->input);
@@ -163,7 +167,8 @@ bool tx_batch_run(const struct tx_batch_options *options, const struct tx_recipe
                              .reporter = reporter,
                              .record.fd = -1,
                              .range = recipe->request.range};
-    bool started = tx_batch_prepare(&batch, worker, err);
+    bool started =
+        tx_batch_prepare(&batch, worker, err) && (!options->stack || list_stack(&batch, err));
     if (started) {
         for (size_t i = 0; i < batch.items.count; i++)
             batch.pending += batch.items.items[i].state == TX_ITEM_PENDING;
@@ -173,6 +178,9 @@ bool tx_batch_run(const struct tx_batch_options *options, const struct tx_recipe
     for (int i = 0; i < TX_MAX_THREADS; i++)
         tx_file_release(batch.split_files[i]);
     tx_record_close(&batch.record);
+    tx_temporary_discard(&batch.turn);
+    free((void *)batch.stack.paths);
+    free(batch.stack.placements);
     tx_items_free(&batch.items);
     tx_items_free(&batch.stacked);
     free(batch.folder);

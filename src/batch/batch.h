@@ -6,6 +6,12 @@
 
 enum tx_status { TX_STATUS_OK, TX_STATUS_SKIPPED, TX_STATUS_FAILED };
 
+struct tx_stacked {
+    int count;
+    const char **paths;
+    struct tx_placement *placements;
+};
+
 struct tx_result {
     const char *input, *output; /* the output is NULL if there is none */
     enum tx_status status;
@@ -13,6 +19,7 @@ struct tx_result {
     bool planned;                     /* only the dry run skipped it */
     const struct tx_error *error;     /* for a failure */
     const struct tx_written *written; /* for a success */
+    const struct tx_stacked *stack;   /* under --stack */
 };
 
 /* Called once for each item, on any thread. */

@@ -1,6 +1,8 @@
 #include "batch/inspect.h"
 
+#include "base/io.h"
 #include "base/path.h"
+#include "meta/sidecars.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,6 +27,13 @@ static bool is_text(const char *path)
     return tx_path_has_extension(path, extensions);
 }
 
+/* macOS leaves a ._ file beside each one that it copies to another file system. */
+static bool is_foreign_image(const char *path)
+{
+    return tx_is_foreign_image(path) && strncmp(tx_path_name(path), "._", 2) != 0 &&
+           !tx_path_has_extension(path, (const char *[]){".pdf", ".svg", ".npz", ".hdr", NULL});
+}
+
 /* A pipe is not looked into, since that would use up what it holds. */
 static void inspect(struct tx_worker *worker, void *context, size_t index)
 {
@@ -43,21 +52,29 @@ static void inspect(struct tx_worker *worker, void *context, size_t index)
     if (regular) {
         item->id = tx_file_id_of(&status);
         item->version = tx_file_version(&status);
+        item->stamp = tx_content_stamp(&status);
     }
     int fd = regular && !standard ? open(item->input, O_RDONLY | O_CLOEXEC) : -1;
     if (fd >= 0) {
         item->format = tx_format_of_content(fd);
         if (!item->format && inspection->recipe->read.raw.width &&
-            !(item->walked && is_text(item->input)))
+            !(item->walked && (is_text(item->input) || is_foreign_image(item->input))))
             item->format = &tx_formats[TX_FORMAT_RAW];
         close(fd);
     }
+    if (item->format)
+        item->version ^= tx_sidecars_stamp(item->input);
     const struct tx_format *named = tx_format_of_name(item->input);
     bool looks_like_image = named && named != &tx_formats[TX_FORMAT_RAW] && (regular || !found);
-    if (item->walked && ((!item->format && !looks_like_image) || is_companion(item->input)))
-        item->state = TX_ITEM_NO_IMAGE;
-    else if (!found)
+    if (item->walked && regular && !item->format && is_foreign_image(item->input)) {
+        tx_fail_foreign(item->input, &cause);
         tx_item_fail(item, &cause);
+    } else if (item->walked &&
+               ((!item->format && !looks_like_image) || is_companion(item->input))) {
+        item->state = TX_ITEM_NO_IMAGE;
+    } else if (!found) {
+        tx_item_fail(item, &cause);
+    }
 }
 
 void tx_inspect(struct tx_items *items, const struct tx_recipe *recipe, struct tx_worker *worker)
@@ -65,16 +82,19 @@ void tx_inspect(struct tx_items *items, const struct tx_recipe *recipe, struct t
     tx_parallel_for(worker, items->count, inspect, &(struct inspection){items, recipe});
 }
 
-void tx_mention_foreign_images(const struct tx_items *items)
+unsigned tx_formats_among(const struct tx_items *items)
 {
-    const char *first = NULL;
-    size_t count = 0;
+    unsigned formats = 0;
     for (const struct tx_item *item = items->items; item < items->items + items->count; item++)
-        if (item->state == TX_ITEM_NO_IMAGE && tx_is_foreign_image(item->input) && count++ == 0)
-            first = item->input;
-    if (count)
-        tx_notice(first,
-                  "skipped (%zu such image%s in all): texel reads only PNG, TIFF, .npy and "
-                  "raw, so convert with another program first",
-                  count, count == 1 ? "" : "s");
+        if (item->state != TX_ITEM_NO_IMAGE)
+            formats |= item->format ? tx_format_bit(item->format) : item->walked ? 0 : ~0U;
+    return formats ? formats : ~0U;
+}
+
+bool tx_check_for_images(const struct tx_items *items, struct tx_error *err)
+{
+    for (size_t i = 0; i < items->count; i++)
+        if (items->items[i].state != TX_ITEM_NO_IMAGE)
+            return true;
+    return tx_fail_usage(err, "there is no image to read");
 }

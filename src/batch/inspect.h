@@ -6,5 +6,8 @@
 /* Looks at each item's input: whether it is an image, and which version. */
 void tx_inspect(struct tx_items *items, const struct tx_recipe *recipe, struct tx_worker *worker);
 
-/* Gives a notice if an inspected walk passed over a JPEG or the like. */
-void tx_mention_foreign_images(const struct tx_items *items);
+/* The formats that inspected inputs have or, like a pipe, may have: see tx_format_bit. */
+unsigned tx_formats_among(const struct tx_items *items);
+
+/* Fails if none of the inspected items is an image. */
+bool tx_check_for_images(const struct tx_items *items, struct tx_error *err);

@@ -40,7 +40,8 @@ struct tx_item {
     char *error;
     const struct tx_format *format; /* the input's, then the output's */
     struct tx_file_id id;
-    uint64_t version; /* a hash of the input's size and times */
+    uint64_t version; /* a hash of the input's size and times, and of its sidecars' */
+    uint64_t stamp;   /* of its content alone */
     int leaves;       /* how many outputs the input is split into; 0 if it is not */
     int leaf;
     enum tx_item_state state;

@@ -28,9 +28,14 @@ static bool check_options(const struct tx_batch_options *options, const struct t
 {
     if (to_folder && options->stack)
         return tx_fail_usage(err, "--stack writes one file, but -o names a folder");
-    if (to_folder && options->output && strcmp(options->output, "-") == 0)
+    if (to_folder && options->output && tx_output_descriptor(options->output) >= 0)
         return tx_fail_usage(err, "standard output takes one image; name a folder with -o, or join "
                                   "the inputs with --stack");
+    if (to_folder && options->output && !tx_is_folder(options->output) &&
+        (tx_format_of_name(options->output) || tx_is_foreign_image(options->output)))
+        return tx_fail_usage(err, "-o names one file, but these inputs need a folder; end it with "
+                                  "a slash, or join them with --stack") ||
+               tx_blame(err, options->output);
     if (!to_folder && (options->resume || options->shard_count || options->name))
         return tx_fail_usage(
             err, "--resume, --shard and --name need an output folder: end -o with a slash");
@@ -101,9 +106,6 @@ static bool prepare_folder(struct tx_batch *batch, struct tx_worker *worker, str
 {
     const struct tx_batch_options *options = batch->options;
     struct tx_items *items = &batch->items;
-    batch->folder = options->output ? strdup(options->output) : folder_of_inputs(options, items);
-    if (!batch->folder)
-        return tx_fail_memory(err);
     mark_other_shards(items, options);
     bool needs_record = options->resume || options->in_place || walks_outputs(batch);
     if (!tx_name_outputs(items, batch->folder, options, batch->recipe, worker, err) ||
@@ -126,10 +128,6 @@ static bool prepare_folder(struct tx_batch *batch, struct tx_worker *worker, str
         return false;
     if (options->dry_run)
         return true;
-    if (tx_format_of_name(batch->folder) && !tx_is_folder(batch->folder))
-        tx_notice(
-            batch->folder,
-            "this becomes a folder, as the inputs are several; --stack joins them in one file");
     char *inside = tx_path_join(batch->folder, "");
     bool made = inside ? tx_make_parents(inside, err) : tx_fail_memory(err);
     free(inside);
@@ -144,18 +142,20 @@ static bool prepare_stack(struct tx_batch *batch, struct tx_error *err)
     batch->items = (struct tx_items){0};
     struct stat status;
     bool exists = stat(batch->options->output, &status) == 0;
-    const struct tx_item *first = NULL;
-    for (struct tx_item *item = batch->stacked.items;
+    struct tx_item whole = {0};
+    const char *first = NULL;
+    for (const struct tx_item *item = batch->stacked.items;
          item < batch->stacked.items + batch->stacked.count; item++) {
-        if (exists && tx_same_file(item->id, tx_file_id_of(&status)) && !batch->options->in_place)
-            return tx_fail_usage(err, "the output is one of the inputs; choose another, or replace "
-                                      "it with --in-place") ||
-                   tx_blame(err, batch->options->output);
-        first = first || item->state == TX_ITEM_NO_IMAGE ? first : item;
+        if (exists && tx_same_file(item->id, tx_file_id_of(&status)))
+            whole = (struct tx_item){.id = item->id, .stamp = item->stamp, .replaces_input = true};
+        first = first || item->state == TX_ITEM_NO_IMAGE ? first : item->input;
     }
-    if (!first)
-        return tx_fail_usage(err, "there is no image to stack");
-    return tx_items_add(&batch->items, (struct tx_item){.input = strdup(first->input)}, err);
+    if (whole.replaces_input && !batch->options->in_place)
+        return tx_fail_usage(err, "the output is one of the inputs; choose another, or replace "
+                                  "it with --in-place") ||
+               tx_blame(err, batch->options->output);
+    whole.input = first ? strdup(first) : NULL;
+    return tx_items_add(&batch->items, whole, err);
 }
 
 static bool prepare_file(struct tx_batch *batch, struct tx_worker *worker, struct tx_error *err)
@@ -171,6 +171,23 @@ static bool prepare_file(struct tx_batch *batch, struct tx_worker *worker, struc
     return tx_check_conflicts(&batch->items, options, NULL, NULL, worker, err);
 }
 
+/* Runs that replace inputs take turns, so that each sees what the other has done. One that cannot
+ * write there goes on, and fails for each file. */
+static bool take_folder(struct tx_batch *batch, struct tx_error *err)
+{
+    const struct tx_batch_options *options = batch->options;
+    batch->folder =
+        options->output ? strdup(options->output) : folder_of_inputs(options, &batch->items);
+    char *record =
+        batch->folder ? tx_record_path(batch->folder, options->shard, options->shard_count) : NULL;
+    if (!record)
+        return tx_fail_memory(err);
+    if (options->in_place && !options->dry_run)
+        tx_temporary_create(&batch->turn, record, 0666);
+    free(record);
+    return true;
+}
+
 bool tx_batch_prepare(struct tx_batch *batch, struct tx_worker *worker, struct tx_error *err)
 {
     const struct tx_batch_options *options = batch->options;
@@ -178,11 +195,14 @@ bool tx_batch_prepare(struct tx_batch *batch, struct tx_worker *worker, struct t
     if (!check_options(options, batch->recipe, to_folder, err) ||
         !tx_gather(options, to_folder ? options->output : NULL, &batch->items, err))
         return false;
+    const char *first = options->input_count ? options->inputs[0] : options->files_from;
     if (!batch->items.count)
-        return tx_fail_usage(err, "there is no file to read") ||
-               tx_blame(err, options->input_count ? options->inputs[0] : options->files_from);
+        return tx_fail_usage(err, "there is no file to read") || tx_blame(err, first);
+    if (to_folder && !take_folder(batch, err))
+        return false;
     tx_inspect(&batch->items, batch->recipe, worker);
-    tx_mention_foreign_images(&batch->items);
     return tx_keep_going(err) &&
+           (tx_check_for_images(&batch->items, err) || tx_blame(err, first)) &&
+           tx_check_read_options(&batch->recipe->read, tx_formats_among(&batch->items), err) &&
            (to_folder ? prepare_folder(batch, worker, err) : prepare_file(batch, worker, err));
 }

@@ -110,13 +110,18 @@ const struct tx_record_entry *tx_record_find(const struct tx_record *record, uin
 }
 
 /* Each shard has a file of its own, since appending is not atomic across machines. */
-bool tx_record_open(struct tx_record *record, const char *folder, int shard, int shard_count,
-                    struct tx_error *err)
+char *tx_record_path(const char *folder, int shard, int shard_count)
 {
     char name[64] = RECORD_NAME;
     if (shard_count)
         snprintf(name, sizeof name, RECORD_NAME "-%d-of-%d", shard, shard_count);
-    char *path = tx_path_join(folder, name);
+    return tx_path_join(folder, name);
+}
+
+bool tx_record_open(struct tx_record *record, const char *folder, int shard, int shard_count,
+                    struct tx_error *err)
+{
+    char *path = tx_record_path(folder, shard, shard_count);
     record->fd =
         path ? open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666) : -1;
     bool opened = record->fd >= 0 || tx_fail(err, "cannot write: %s", strerror(errno)) ||

@@ -36,3 +36,6 @@ void tx_record_close(struct tx_record *record);
 
 /* The `output` of an entry for an open file. */
 bool tx_record_stamp(int fd, bool by_content, uint64_t *stamp, struct tx_error *err);
+
+/* The file that a run adds to. NULL if memory runs out. */
+char *tx_record_path(const char *folder, int shard, int shard_count);

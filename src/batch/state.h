@@ -4,6 +4,7 @@
 #include "batch/batch.h"
 #include "batch/record.h"
 #include "run/file.h"
+#include "run/temporary.h"
 
 struct tx_batch {
     const struct tx_batch_options *options;
@@ -11,8 +12,10 @@ struct tx_batch {
     struct tx_reporter *reporter;
 
     struct tx_items items;
-    struct tx_items stacked; /* the inputs of the one item, under --stack */
-    char *folder;            /* NULL if the output is one named file */
+    struct tx_items stacked;  /* the inputs of the one item, under --stack */
+    struct tx_stacked stack;  /* those of them that are images */
+    char *folder;             /* NULL if the output is one named file */
+    struct tx_temporary turn; /* held while inputs are replaced */
     struct tx_record record;
     struct tx_range range;
     uint64_t fingerprint;

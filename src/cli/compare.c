@@ -40,8 +40,7 @@ static void print_result(const struct session *session, const struct tx_comparis
 {
     const struct tx_invocation *invocation = session->invocation;
     if (invocation->json) {
-        json_dumpf(comparison->result, stdout, JSON_ENSURE_ASCII);
-        putchar('\n');
+        tx_put_json(comparison->result);
         return;
     }
     bool tells_pass = session->matching.of_trees ? invocation->verbose : session->confirms;
@@ -111,7 +110,7 @@ static int count_standard(const struct tx_compare_options *options)
     const char *paths[] = {options->picture, options->report, options->junit};
     int count = 0;
     for (size_t i = 0; i < TX_COUNT(paths); i++)
-        count += paths[i] && strcmp(paths[i], "-") == 0;
+        count += paths[i] && tx_output_descriptor(paths[i]) == STDOUT_FILENO;
     return count;
 }
 
@@ -133,12 +132,32 @@ static bool check_picture_name(const char *picture, bool is_folder, struct tx_er
            tx_blame(err, picture);
 }
 
+/* Looks only as far as the first input that --raw or --axes applies to. */
+static unsigned formats_among(const struct tx_matching *matching,
+                              const struct tx_read_options *read)
+{
+    unsigned formats = 0;
+    struct tx_error unmet;
+    for (size_t i = 0;
+         i < TX_ROLES * matching->count && !tx_check_read_options(read, formats, &unmet); i++) {
+        const char *path = matching->comparisons[i / TX_ROLES].paths[i % TX_ROLES];
+        const struct tx_format *format = NULL;
+        if (path && !tx_peek_format(path, &format))
+            return ~0U;
+        if (format || (path && read->raw.width))
+            formats |= tx_format_bit(format ? format : &tx_formats[TX_FORMAT_RAW]);
+    }
+    return formats;
+}
+
 static bool prepare(struct session *session, struct tx_worker *worker, struct tx_error *err)
 {
     const struct tx_invocation *invocation = session->invocation;
     const struct tx_compare_options *options = &invocation->compare;
     struct tx_matching *matching = &session->matching;
     if (!tx_match(matching, invocation->batch.inputs, &invocation->recipe, worker, err) ||
+        !tx_check_read_options(&invocation->recipe.read,
+                               formats_among(matching, &invocation->recipe.read), err) ||
         !tx_may_write(matching, options->picture, err) ||
         !tx_may_write(matching, options->report, err) ||
         !tx_may_write(matching, options->junit, err))
@@ -221,6 +240,11 @@ static bool check(struct tx_invocation *invocation, struct tx_error *err)
     if (same_text(options->picture, options->report) ||
         same_text(options->picture, options->junit) || same_text(options->report, options->junit))
         return tx_fail_usage(err, "-o, --report and --junit each need a file of their own");
+    const struct tx_criteria *criteria = &options->criteria;
+    if (criteria->allows_percent && criteria->allowed.value == 100 && !criteria->limit.given &&
+        !criteria->least_psnr.given && !criteria->least_ssim.given)
+        return tx_fail_usage(
+            err, "--allow 100%% would pass any image; add --limit, --min-psnr or --min-ssim");
     return true;
 }
 
@@ -244,6 +268,12 @@ static bool parse_ssim(const struct tx_argument *argument, struct tx_error *err)
 {
     return (parse_bound(argument, err) && ((struct tx_bound *)argument->field)->value <= 1) ||
            tx_fail_usage(err, "expected a number from 0 to 1, such as 0.99");
+}
+
+static bool parse_peak(const struct tx_argument *argument, struct tx_error *err)
+{
+    return (parse_bound(argument, err) && ((struct tx_bound *)argument->field)->value > 0) ||
+           tx_fail_usage(err, "expected a number above 0, such as 1");
 }
 
 static bool parse_allowance(const struct tx_argument *argument, struct tx_error *err)
@@ -288,6 +318,13 @@ static const struct tx_option_group criteria_options = {
          NULL},
         {"min-psnr", 0, "DB", "judge by PSNR instead", CRITERION(least_psnr), parse_bound, NULL},
         {"min-ssim", 0, "S", "judge by SSIM instead", CRITERION(least_ssim), parse_ssim, NULL},
+        {"peak", 0, "V",
+         "the range that those scores refer to (default: full scale, or for floats the span of the "
+         "bulk of EXPECTED)",
+         CRITERION(peak), parse_peak, NULL},
+        {"samples-only", 0, NULL,
+         "pass rasters even if they lie in different places or scale their values differently",
+         TX_PROCESS_FIELD(recipe.samples_only), tx_parse_switch, NULL},
         {"range", 0, "keep", "compare the stored numbers of unlike types, not shares of full scale",
          TX_PROCESS_FIELD(recipe.request.range), parse_keep, NULL},
         {0},

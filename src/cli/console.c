@@ -15,6 +15,8 @@ static struct {
     pthread_mutex_t lock;
     pthread_cond_t stopping;
     const char *origin;
+    char last_said[1024]; /* these two are since the origin was set */
+    bool printed_json;
     pthread_t painter;
     bool painting, stop, visible, was_drawn;
 } console = {.lock = PTHREAD_MUTEX_INITIALIZER, .stopping = PTHREAD_COND_INITIALIZER};
@@ -38,6 +40,8 @@ void tx_console_unlock(void)
 static void say_text(const char *path, const char *text)
 {
     tx_console_lock();
+    snprintf(console.last_said, sizeof console.last_said, "%s%s%s", path ? path : "",
+             path && *path ? ": " : "", text);
     fputs("texel: ", stderr);
     const char *prefixes[] = {console.origin, path};
     for (size_t i = 0; i < TX_COUNT(prefixes); i++) {
@@ -70,14 +74,35 @@ void tx_console_set_origin(const char *origin)
 {
     pthread_mutex_lock(&console.lock);
     console.origin = origin;
+    console.printed_json = false;
+    *console.last_said = '\0';
     pthread_mutex_unlock(&console.lock);
+}
+
+void tx_put_json(const json_t *object)
+{
+    json_dumpf(object, stdout, JSON_ENSURE_ASCII);
+    fputc('\n', stdout);
+    console.printed_json = true;
 }
 
 void tx_print_json(json_t *object)
 {
     tx_console_lock();
-    json_dumpf(object, stdout, JSON_ENSURE_ASCII);
-    fputc('\n', stdout);
+    tx_put_json(object);
+    tx_console_unlock();
+    json_decref(object);
+}
+
+void tx_print_unreported_failure(size_t line)
+{
+    tx_console_lock();
+    json_t *object = console.printed_json
+                         ? NULL
+                         : json_pack("{s:I, s:s, s:o}", "line", (json_int_t)line, "status",
+                                     "failed", "error", tx_json_text(console.last_said));
+    if (object)
+        tx_put_json(object);
     tx_console_unlock();
     json_decref(object);
 }

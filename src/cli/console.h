@@ -16,6 +16,12 @@ void tx_console_set_origin(const char *origin);
 /* Prints an object on one line of standard output, and releases it. */
 void tx_print_json(json_t *object);
 
+/* The same for a caller that holds the console, and keeps the object. */
+void tx_put_json(const json_t *object);
+
+/* Prints the last message as JSON, unless this line of a script has printed some already. */
+void tx_print_unreported_failure(size_t line);
+
 /* Draws a bar until it is stopped, if standard error is a terminal and the work takes a while. */
 void tx_progress_bar_start(struct tx_progress *progress);
 

@@ -7,6 +7,7 @@
 #include "cli/invocation.h"
 #include "cli/notices.h"
 #include "run/maps.h"
+#include "run/output.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -27,15 +28,26 @@ static const char *device_name(const struct tx_flow_report *report)
     return !report->used_gpu ? "cpu" : report->used_cpu ? "cpu+gpu" : "gpu";
 }
 
-static json_t *describe_matrix(const struct tx_written *written)
+static json_t *describe_matrix(const struct tx_placement *placement)
 {
-    if (!written->has_matrix)
+    if (!placement->has_matrix)
         return json_null();
     json_t *rows = json_array();
-    for (const double *row = written->matrix; row < written->matrix + 9; row += 3)
+    for (const double *row = placement->matrix; row < placement->matrix + 9; row += 3)
         json_array_append_new(rows, json_pack("[ooo]", tx_json_number(row[0]),
                                               tx_json_number(row[1]), tx_json_number(row[2])));
     return rows;
+}
+
+static json_t *describe_stack(const struct tx_stacked *stack)
+{
+    json_t *inputs = json_array();
+    for (int i = 0; i < stack->count; i++)
+        json_array_append_new(inputs,
+                              json_pack("{s:o, s:o, s:o}", "input", tx_json_text(stack->paths[i]),
+                                        "matrix", describe_matrix(&stack->placements[i]), "notices",
+                                        tx_notices_of(stack->paths[i])));
+    return inputs;
 }
 
 static json_t *describe_result(const struct tx_result *result)
@@ -43,17 +55,18 @@ static json_t *describe_result(const struct tx_result *result)
     static const char *const statuses[] = {"ok", "skipped", "failed"};
     const struct tx_written *written = result->written;
     bool ok = result->status == TX_STATUS_OK;
-    return json_pack("{s:o, s:o?, s:s, s:o?, s:s?, s:o?, s:o?, s:o?, s:s?, s:o?, s:o}", "input",
-                     tx_json_text(result->input), "output",
-                     result->output ? tx_json_text(result->output) : NULL, "status",
-                     statuses[result->status], "error",
-                     result->status == TX_STATUS_FAILED ? tx_json_text(result->error->cause) : NULL,
-                     "reason", result->status == TX_STATUS_SKIPPED ? result->reason : NULL, "width",
-                     ok ? json_integer(written->width) : NULL, "height",
-                     ok ? json_integer(written->height) : NULL, "pages",
-                     ok ? json_integer(written->pages) : NULL, "device",
-                     ok ? device_name(&written->report) : NULL, "matrix",
-                     ok ? describe_matrix(written) : NULL, "notices", tx_notices_of(result->input));
+    return json_pack(
+        "{s:o, s:o?, s:s, s:o?, s:s?, s:o?, s:o?, s:o?, s:s?, s:o?, s:o, s:o*}", "input",
+        tx_json_text(result->input), "output", result->output ? tx_json_text(result->output) : NULL,
+        "status", statuses[result->status], "error",
+        result->status == TX_STATUS_FAILED ? tx_json_text(result->error->cause) : NULL, "reason",
+        result->status == TX_STATUS_SKIPPED ? result->reason : NULL, "width",
+        ok ? json_integer(written->width) : NULL, "height",
+        ok ? json_integer(written->height) : NULL, "pages",
+        ok ? json_integer(written->pages) : NULL, "device",
+        ok ? device_name(&written->report) : NULL, "matrix",
+        ok ? describe_matrix(&written->placement) : NULL, "notices", tx_notices_of(result->input),
+        "inputs", ok && result->stack ? describe_stack(result->stack) : NULL);
 }
 
 static void say_details(const struct tx_result *result)
@@ -138,7 +151,7 @@ static bool check_run(struct tx_invocation *invocation, struct tx_error *err)
         return false;
     if (!batch->output && !batch->in_place)
         return tx_fail_usage(err, "there is no output: name a file or a folder with -o");
-    if (invocation->json && batch->output && strcmp(batch->output, "-") == 0)
+    if (invocation->json && batch->output && tx_output_descriptor(batch->output) == STDOUT_FILENO)
         return tx_fail_usage(err, "--json and -o - cannot share standard output");
     if (batch->shared_range && request->range.kind == TX_RANGE_DEFAULT)
         request->range = (struct tx_range){TX_RANGE_PERCENTILES, 0, 100};

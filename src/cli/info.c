@@ -134,9 +134,11 @@ static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *work
     struct tx_items items = {0};
     struct tx_error err;
     enum tx_exit status = TX_EXIT_OK;
-    if (tx_gather(&invocation->batch, NULL, &items, &err)) {
-        tx_inspect(&items, &invocation->recipe, worker);
-        tx_mention_foreign_images(&items);
+    bool gathered = tx_gather(&invocation->batch, NULL, &items, &err);
+    tx_inspect(&items, &invocation->recipe, worker);
+    if (gathered &&
+        (tx_check_for_images(&items, &err) || tx_blame(&err, invocation->batch.inputs[0])) &&
+        tx_check_read_options(&invocation->recipe.read, tx_formats_among(&items), &err)) {
         for (size_t i = 0; i < items.count && !tx_interruption(); i++)
             if (items.items[i].state != TX_ITEM_NO_IMAGE &&
                 !describe(invocation, &items.items[i], worker))

@@ -6,6 +6,13 @@
 #include "cli/options.h"
 #include "run/points.h"
 
+/* One option as it was typed. */
+struct tx_choice {
+    const struct tx_option *option;
+    int step; /* counted from 1; 0 for an option of the whole command */
+    const char *text;
+};
+
 struct tx_invocation {
     const struct tx_command *command; /* the last of the chain */
     struct tx_recipe recipe;
@@ -20,6 +27,9 @@ struct tx_invocation {
     bool check; /* devices */
     struct tx_compare_options compare;
 
+    struct tx_choice *choices;
+    int choice_count;
+
     struct tx_owned *owned; /* memory that the fields above point into */
 };
 
@@ -28,6 +38,9 @@ struct tx_invocation {
 bool tx_parse_command_line(struct tx_invocation *invocation, int argc, char **argv,
                            struct tx_error *err);
 void tx_invocation_free(struct tx_invocation *invocation);
+
+/* Whether the option of this name was typed, in that step if it is a step's. */
+bool tx_was_given(const struct tx_invocation *invocation, int step, const char *name);
 
 /* Zeroed memory that lasts as long as the invocation; NULL on failure. */
 void *tx_invocation_alloc(struct tx_invocation *invocation, size_t size, struct tx_error *err);

@@ -5,12 +5,24 @@
 #include "run/pool.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+/* A file opened later would take a closed stream's number, and with it the messages. Opened the
+ * wrong way round, the stand-in still fails when used. */
+static void occupy_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd ? O_RDONLY : O_WRONLY) != fd)
+            _exit(TX_EXIT_USAGE);
+}
 
 static void prepare_process(void)
 {
+    occupy_closed_streams();
     /* Freed buffers are to be used again, not handed back: fresh pages are slow. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
@@ -66,12 +78,10 @@ int main(int argc, char **argv)
 {
     prepare_process();
     enum tx_exit status = dispatch(argc - 1, argv + 1);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !tx_interruption()) {
         tx_say("standard output", "cannot write: %s", strerror(errno));
         status = TX_MAX(status, TX_EXIT_FAILED);
     }
-    /* The handler is gone, so this ends the process as the signal would have. */
-    if (tx_interruption())
-        raise(tx_interruption());
+    tx_end_if_interrupted();
     return (int)status;
 }

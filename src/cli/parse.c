@@ -1,5 +1,6 @@
 /* A command line to an invocation: one getopt_long pass for each step of a chain. */
 #include "base/hash.h"
+#include "cli/needs.h"
 #include "cli/words.h"
 
 #include <getopt.h>
@@ -19,16 +20,6 @@ struct grammar {
     const struct tx_option *options[MAX_OPTIONS];
     struct option long_options[MAX_OPTIONS + 1];
     char letters[2 * MAX_OPTIONS + 3];
-};
-
-/* The last value of each option that can change an output. */
-struct choices {
-    int count;
-    struct choice {
-        const struct tx_option *option;
-        int step;
-        const char *text;
-    } list[MAX_OPTIONS * 2 + TX_MAX_STEPS * 16];
 };
 
 void *tx_invocation_alloc(struct tx_invocation *invocation, size_t size, struct tx_error *err)
@@ -138,38 +129,61 @@ static bool check_dashes(const struct grammar *grammar, const char *word, struct
     return true;
 }
 
-static void note_choice(struct choices *choices, struct choice choice)
+bool tx_was_given(const struct tx_invocation *invocation, int step, const char *name)
 {
-    int i = 0;
-    while (i < choices->count &&
-           (choices->list[i].option != choice.option || choices->list[i].step != choice.step))
-        i++;
-    choices->count += i == choices->count;
-    choices->list[i] = choice;
+    for (int i = 0; i < invocation->choice_count; i++)
+        if (invocation->choices[i].step == step &&
+            strcmp(invocation->choices[i].option->name, name) == 0)
+            return true;
+    return false;
+}
+
+static bool accumulates(const struct tx_option *option)
+{
+    return strcmp(option->name, "at") == 0 || strcmp(option->name, "region") == 0 ||
+           strcmp(option->name, "flip") == 0;
+}
+
+static bool note_choice(struct tx_invocation *invocation, struct tx_choice choice,
+                        struct tx_error *err)
+{
+    struct tx_choice *same = invocation->choices, *end = same + invocation->choice_count;
+    while (same < end && (same->option != choice.option || same->step != choice.step))
+        same++;
+    if (same < end && choice.text && strcmp(same->text, choice.text) != 0 &&
+        !accumulates(choice.option))
+        return tx_fail_usage(err, "--%s is given twice, as '%s' and as '%s'; keep one",
+                             choice.option->name, same->text, choice.text);
+    invocation->choice_count += same == end;
+    *same = choice;
+    return true;
 }
 
 /* A sum, so that the order in which options were typed does not matter. */
-static uint64_t fingerprint_of(const struct choices *choices, const struct tx_request *request)
+static uint64_t fingerprint_of(const struct tx_invocation *invocation)
 {
+    const struct tx_request *request = &invocation->recipe.request;
     uint64_t sum = 0;
     for (int i = 0; i < request->step_count; i++)
         sum = tx_hash(sum, &(uint8_t){request->steps[i].kind}, 1);
-    for (const struct choice *choice = choices->list; choice < choices->list + choices->count;
-         choice++)
-        sum += tx_hash_text(tx_hash_text((uint64_t)choice->step, choice->option->name),
-                            choice->text ? choice->text : "");
+    for (const struct tx_choice *choice = invocation->choices;
+         choice < invocation->choices + invocation->choice_count; choice++)
+        if (choice->option->scope != TX_OF_PROCESS)
+            sum += tx_hash_text(tx_hash_text((uint64_t)choice->step, choice->option->name),
+                                choice->text ? choice->text : "");
     return sum;
 }
 
 static bool apply(struct tx_invocation *invocation, const struct tx_option *option,
-                  const char *text, struct choices *choices, struct tx_error *err)
+                  const char *text, struct tx_error *err)
 {
     bool of_step = option->scope == TX_OF_STEP;
     char *base = of_step ? (char *)tx_current_step(invocation) : (char *)invocation;
-    if (option->scope != TX_OF_PROCESS)
-        note_choice(
-            choices,
-            (struct choice){option, of_step ? invocation->recipe.request.step_count : 0, text});
+    if (!note_choice(
+            invocation,
+            (struct tx_choice){option, of_step ? invocation->recipe.request.step_count : 0, text},
+            err))
+        return false;
     struct tx_error cause;
     if (option->parse(&(struct tx_argument){option, text, base + option->offset, invocation},
                       &cause))
@@ -198,8 +212,7 @@ static bool begin_step(struct tx_invocation *invocation, const char *name, struc
 
 /* Reads up to the next "+", and gives in `*used` how many words that took, or all of them. */
 static bool parse_step(struct tx_invocation *invocation, int argc, char **argv,
-                       const char **operands, struct choices *choices, int *used,
-                       struct tx_error *err)
+                       const char **operands, int *used, struct tx_error *err)
 {
     struct grammar grammar;
     describe_grammar(invocation->command, &grammar);
@@ -224,7 +237,7 @@ static bool parse_step(struct tx_invocation *invocation, int argc, char **argv,
             return tx_fail_usage(err, "--%s needs a value: %s", option->name, option->value);
         else if (code == '?')
             return tx_fail_usage(err, "--%s takes no value", option->name);
-        else if (!apply(invocation, option, option->value ? optarg : NULL, choices, err))
+        else if (!apply(invocation, option, option->value ? optarg : NULL, err))
             return false;
     }
     while (optind < argc)
@@ -238,17 +251,18 @@ bool tx_parse_command_line(struct tx_invocation *invocation, int argc, char **ar
 {
     const char **operands =
         (const char **)tx_invocation_alloc(invocation, argc * sizeof *operands, err);
-    if (!operands)
+    invocation->choices = tx_invocation_alloc(
+        invocation, (argc + MAX_OPTIONS * 2) * sizeof *invocation->choices, err);
+    if (!operands || !invocation->choices)
         return false;
     invocation->batch.inputs = operands;
-    struct choices choices = {0};
     for (int used; argc > 0 && !invocation->help; argc -= used, argv += used) {
         if (!begin_step(invocation, argv[0], err) ||
-            !parse_step(invocation, argc, argv, operands, &choices, &used, err) ||
+            !parse_step(invocation, argc, argv, operands, &used, err) ||
             (invocation->command->check && !invocation->help &&
              !invocation->command->check(invocation, err)))
             return false;
     }
-    invocation->batch.fingerprint = fingerprint_of(&choices, &invocation->recipe.request);
-    return true;
+    invocation->batch.fingerprint = fingerprint_of(invocation);
+    return invocation->help || tx_check_needs(invocation, err);
 }

@@ -74,6 +74,11 @@ static bool run_line(void *context, char *line, size_t number, struct tx_error *
     tx_console_set_origin(origin);
     bool continued = *line && strchr(line, '\0')[-1] == '\\' && !strchr(line, '#');
     enum tx_exit status = run_words(script, continued ? -1 : split_words(line, words), words);
+    bool json = script->invocation->json;
+    for (char **word = words; *word; word++)
+        json |= strcmp(*word, "--json") == 0;
+    if (json && status != TX_EXIT_OK && !tx_interruption())
+        tx_print_unreported_failure(number);
     tx_console_set_origin(NULL);
     fflush(stdout); /* a program at the other end of a pipe may be waiting for it */
     script->status = TX_MAX(script->status, status);

@@ -1,11 +1,11 @@
-#include "base/lines.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/points_file.h"
 #include "cli/values.h"
+#include "meta/metadata.h"
 #include "run/maps.h"
 #include "run/sampling.h"
-
-#include <ctype.h>
 
 static bool parse_at(const struct tx_argument *argument, struct tx_error *err)
 {
@@ -31,65 +31,16 @@ static bool parse_region(const struct tx_argument *argument, struct tx_error *er
     return true;
 }
 
-/* Spreadsheets quote numbers, and where the comma is the decimal mark they use semicolons. */
-static void make_plain(char *line)
-{
-    bool semicolons = strchr(line, ';');
-    for (char *at = line; *at; at++) {
-        if (*at == '"' || *at == ';')
-            *at = ' ';
-        else if (*at == ',' && semicolons)
-            *at = '.';
-    }
-}
-
-static bool is_heading(const char *line)
-{
-    line += strspn(line, " \t\"");
-    const char *second = line + 1 + (*line ? strspn(line + 1, " \t\",;") : 0);
-    return tolower((unsigned char)*line) == 'x' && tolower((unsigned char)*second) == 'y';
-}
-
-/* Whether a # starts a spreadsheet's #N/A or #DIV/0!. To take that for a comment would skip a
- * point, and so shift every later line. */
-static bool is_failed_cell(const char *hash)
-{
-    char end = hash[strcspn(hash, "/!? ,;")];
-    return isupper((unsigned char)hash[1]) && end && strchr("/!?", end);
-}
-
-static bool read_point(void *points, char *line, size_t number, struct tx_error *err)
-{
-    char typed[64];
-    snprintf(typed, sizeof typed, "%s", line);
-    char *comment = strchr(line, '#');
-    if (comment && !is_failed_cell(comment))
-        *comment = '\0';
-    if (!line[strspn(line, " \t,;")] || (is_heading(line) && !((struct tx_points *)points)->count))
-        return true;
-    make_plain(line);
-    double point[2];
-    if (tx_read_numbers(line, point, 2) != 2)
-        return tx_fail_usage(err, "line %zu: expected a point as X,Y or X Y, not '%s'", number,
-                             typed);
-    return tx_points_add(points, point[0], point[1], err);
-}
-
 static bool check(struct tx_invocation *invocation, struct tx_error *err)
 {
     const struct tx_step *step = tx_current_step(invocation);
     if (invocation->points_file &&
-        !tx_read_lines(invocation->points_file, false, read_point, &invocation->points, err))
+        !tx_read_points(invocation->points_file, &invocation->points, err))
         return false;
     if (!invocation->points.count && !invocation->points_file)
         return tx_fail_usage(err, "sample needs points: --at, --points or --region");
     if (invocation->has_region && invocation->normalized)
         return tx_fail_usage(err, "--region counts texels, so it cannot be --normalized");
-    const struct tx_request *request = &invocation->recipe.request;
-    if (request->has_type || request->range.kind || request->has_colormap ||
-        invocation->batch.output)
-        return tx_fail_usage(err, "sample prints values in the input's units, and takes no -o, -t, "
-                                  "--range or --colormap");
     for (int a = 0; a < 2 && tx_filter_is_hardware(step->filter); a++)
         if (step->address[a] == TX_MIRROR101 || step->address[a] == TX_SKIP)
             return tx_fail_usage(err, "the texture unit has no address mode %s",
@@ -140,7 +91,7 @@ static json_t *describe_tap(const struct tx_sampling *sampling, size_t index)
 
 static void print_points(const struct tx_invocation *invocation, const struct tx_sampling *sampling)
 {
-    for (size_t p = 0, tap = 0; p < invocation->points.count; p++) {
+    for (size_t p = 0, tap = 0; p < invocation->points.count && !tx_interruption(); p++) {
         const double *xy = invocation->points.xy + 2 * p,
                      *values = sampling->values + p * sampling->bands;
         char x[TX_NUMBER_SIZE], y[TX_NUMBER_SIZE];
@@ -182,6 +133,32 @@ static void name_quirks(struct tx_invocation *invocation)
                 : "");
 }
 
+/* Far outside a map, a point is in the map's coordinates, unless -a says what lies there. */
+static bool check_units(const struct tx_invocation *invocation, struct tx_book *book,
+                        struct tx_error *err)
+{
+    enum { MARGIN = 8 };
+    struct tx_request before = invocation->recipe.request;
+    if (tx_was_given(invocation, before.step_count--, "address"))
+        return true;
+    struct tx_sheet sheet = {0};
+    bool ok = tx_book_open_sheet(book, 0, &before, (struct tx_treatment){0}, &sheet, err);
+    bool is_map = ok && tx_metadata_is_georeferenced(sheet.plan.source.metadata);
+    double size[2] = {sheet.plan.image.width, sheet.plan.image.height};
+    tx_sheet_close(&sheet);
+    for (size_t i = 0; is_map && i < 2 * invocation->points.count; i++) {
+        const double *xy = invocation->points.xy;
+        double texels = xy[i] * (invocation->normalized ? size[i % 2] : 1);
+        if (texels < -MARGIN || texels > size[i % 2] + MARGIN)
+            return tx_fail_usage(
+                err,
+                "%.10g,%.10g is far outside its %.0fx%.0f texels; sample takes texels, not map "
+                "coordinates, and -a says what lies outside",
+                xy[i - i % 2], xy[i | 1], size[0], size[1]);
+    }
+    return ok;
+}
+
 static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *worker)
 {
     if (invocation->batch.input_count != 1) {
@@ -198,6 +175,9 @@ static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *work
         started &&
         tx_book_open_file(&book, invocation->batch.inputs, &invocation->recipe, worker->settings,
                           &err) &&
+        tx_check_read_options(&invocation->recipe.read, tx_format_bit(book.file->reader->format),
+                              &err) &&
+        check_units(invocation, &book, &err) &&
         (!invocation->points.count || tx_sample(&book, &invocation->points, invocation->normalized,
                                                 invocation->explain, worker, &sampling, &err));
     if (ok) {

@@ -2,16 +2,6 @@
 
 #include "cli/options.h"
 
-static void mention_unused_borders(const struct tx_request *request)
-{
-    for (const struct tx_step *step = request->steps; step < request->steps + request->step_count;
-         step++)
-        if (step->border_count && step->resize.fit != TX_FIT_PAD &&
-            !tx_address_has_outside(step->address[0]) && !tx_address_has_outside(step->address[1]))
-            tx_notice(NULL, "--border has no effect under -a %s; add -a border",
-                      tx_address_names[step->address[0]].name);
-}
-
 static bool has_default_address(const struct tx_step *step, const struct tx_command *command)
 {
     return step->kind == command->step->kind && step->address[0] == command->step->address[0];
@@ -41,7 +31,6 @@ static void mention_bare_percentiles(struct tx_range range)
 
 void tx_mention_slips(const struct tx_request *request)
 {
-    mention_unused_borders(request);
     mention_lone_wrap(request);
     mention_bare_percentiles(request->range);
 }

@@ -93,7 +93,7 @@ bool tx_save_canvas(const struct tx_canvas *canvas, const char *path, const char
 {
     struct tx_output output;
     bool ok = tx_output_open(&output, path, temp, err) && encode(canvas, &output, err) &&
-              tx_output_commit(&output, false, err);
+              tx_output_commit(&output, err);
     tx_output_close(&output);
     return ok || tx_blame(err, path);
 }

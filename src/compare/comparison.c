@@ -3,13 +3,12 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "compare/causes.h"
+#include "compare/peak.h"
 #include "compare/summary.h"
 #include "format/format.h"
 
-#include <fcntl.h>
 #include <float.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 const char *const tx_verdict_names[TX_VERDICTS] = {"same", "within", "different", "error"};
 
@@ -18,15 +17,10 @@ enum content { DESCRIBED, UNSEEN, BARE };
 
 static enum content content_of(const char *path)
 {
-    struct stat status;
-    bool regular =
-        path && strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
-    int fd = regular ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (fd < 0)
+    const struct tx_format *format;
+    if (!path || !tx_peek_format(path, &format))
         return UNSEEN;
-    enum content content = tx_format_of_content(fd) ? DESCRIBED : BARE;
-    close(fd);
-    return content;
+    return format ? DESCRIBED : BARE;
 }
 
 static const struct tx_recipe *recipe_for(const struct tx_comparison *comparison, int role,
@@ -112,7 +106,8 @@ static struct tx_breaches find_breaches(const struct tx_criteria *criteria,
 static enum tx_outcome decide(const struct tx_findings *found)
 {
     const struct tx_breaches *broken = &found->breaches;
-    if (found->misshapen || found->pages[TX_EXPECTED] != found->pages[TX_ACTUAL])
+    if (found->misshapen || *found->disagreement ||
+        found->pages[TX_EXPECTED] != found->pages[TX_ACTUAL])
         return TX_DIFFERENT;
     if (!found->total.differing)
         return TX_SAME;
@@ -132,9 +127,10 @@ static bool is_worse(const struct tx_measures *a, const struct tx_measures *b)
 
 /* Scores cost more than the rest together, so they wait until something needs them. */
 static bool add_scores(const struct tx_pair *pair, const struct tx_measures *page,
-                       struct tx_findings *found, struct tx_worker *worker, struct tx_error *err)
+                       struct tx_bound given, struct tx_findings *found, struct tx_worker *worker,
+                       struct tx_error *err)
 {
-    double peak = tx_pair_peak(pair, worker);
+    double peak = given.given ? given.value : tx_pair_peak(pair, worker);
     found->peak = fmax(found->peak, peak);
     struct tx_ssim ssim = {1, 1};
     if (page->differing) {
@@ -147,20 +143,32 @@ static bool add_scores(const struct tx_pair *pair, const struct tx_measures *pag
     return true;
 }
 
-static void check_tolerance(const struct tx_comparison *comparison, double tolerance,
-                            struct tx_worker *worker)
+/* A tolerance is idle if it covers this share of the values, zero included. */
+static const double idle_share = 0.8;
+
+static void extend_values(const struct tx_pair *pair, double tolerance, struct tx_worker *worker,
+                          double values[2])
 {
-    const struct tx_side *expected = &comparison->pair.sides[TX_EXPECTED];
-    if (tolerance == 0 || !tx_type_is_float(expected->raster.meant.type))
-        return;
-    double range[2];
-    tx_side_range(expected, worker, range);
-    double span = range[1] > range[0] ? range[1] - range[0] : fabs(range[0]);
-    if (span > 0 && tolerance >= span)
-        tx_notice(comparison->paths[TX_EXPECTED],
-                  "--tolerance %g covers the whole range of its floats, %g to %g, so almost "
-                  "any image passes; one 8-bit step of that range is %.2g",
-                  tolerance, range[0], range[1], span / UINT8_MAX);
+    const struct tx_side *expected = &pair->sides[TX_EXPECTED];
+    enum tx_type type = expected->raster.meant.type;
+    if (tx_type_is_float(type)) {
+        tx_side_extend(expected, tolerance / idle_share, worker, values);
+    } else {
+        values[0] = fmin(values[0], tx_type_lowest(type));
+        values[1] = fmax(values[1], pair->full);
+    }
+}
+
+static bool check_tolerance(const struct tx_criteria *criteria, const double values[2],
+                            struct tx_error *err)
+{
+    double span = values[1] - values[0], tolerance = criteria->absolute.value;
+    return span == 0 || tolerance < idle_share * span || criteria->limit.given ||
+           tx_fail(err,
+                   "--tolerance %g covers the range of its values, %g to %g, so almost any image "
+                   "would pass; "
+                   "one 8-bit step of that range is %.2g",
+                   tolerance, values[0], values[1], span / UINT8_MAX);
 }
 
 static bool measure_pages(struct tx_comparison *comparison, const struct tx_judge *judge,
@@ -172,6 +180,7 @@ static bool measure_pages(struct tx_comparison *comparison, const struct tx_judg
                                      criteria->ulps.value};
     bool scored = judge->wants_scores || criteria->least_psnr.given || criteria->least_ssim.given;
     int pages = TX_MIN(found->pages[TX_EXPECTED], found->pages[TX_ACTUAL]);
+    double values[2] = {0};
     for (int index = 0; index < pages; index++) {
         if (!turn_to(comparison, index, worker, err))
             return false;
@@ -180,8 +189,10 @@ static bool measure_pages(struct tx_comparison *comparison, const struct tx_judg
             continue;
         }
         struct tx_measures page = tx_measure(pair, &tolerance, worker);
-        if (page.differing)
-            check_tolerance(comparison, tolerance.absolute, worker);
+        if (tolerance.absolute > 0)
+            extend_values(pair, tolerance.absolute, worker, values);
+        if (!*found->disagreement && !judge->recipe->samples_only)
+            memcpy(found->disagreement, pair->disagreement, sizeof found->disagreement);
         tx_measures_add(&found->total, &page);
         found->differing_pages += page.differing > 0;
         if (!found->misshapen && (index == 0 || is_worse(&page, &found->worst))) {
@@ -189,10 +200,11 @@ static bool measure_pages(struct tx_comparison *comparison, const struct tx_judg
             comparison->page = index;
         }
         if ((scored || (pages == 1 && page.failing)) &&
-            !add_scores(pair, &page, found, worker, err))
+            !add_scores(pair, &page, criteria->peak, found, worker, err))
             return false;
     }
-    return tx_keep_going(err);
+    return tx_keep_going(err) && (check_tolerance(criteria, values, err) ||
+                                  tx_blame(err, comparison->paths[TX_EXPECTED]));
 }
 
 static bool is_dump(const struct tx_book *book)

@@ -21,7 +21,7 @@ struct tx_criteria {
     struct tx_bound absolute, relative, ulps;
     struct tx_bound allowed, limit;
     bool allows_percent;
-    struct tx_bound least_psnr, least_ssim;
+    struct tx_bound least_psnr, least_ssim, peak;
 };
 
 struct tx_comparison {

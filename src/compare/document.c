@@ -26,7 +26,7 @@ bool tx_write_document(const char *path, const char *temp, tx_author *author, vo
 {
     struct tx_output output;
     bool ok = tx_output_open(&output, path, temp, err) && fill(output.fd, author, context, err) &&
-              tx_output_commit(&output, false, err);
+              tx_output_commit(&output, err);
     tx_output_close(&output);
     return ok || tx_blame(err, path);
 }

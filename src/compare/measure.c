@@ -335,11 +335,3 @@ void tx_side_range(const struct tx_side *side, struct tx_worker *worker, double 
     if (range[0] > range[1])
         range[0] = range[1] = 0;
 }
-
-double tx_pair_peak(const struct tx_pair *pair, struct tx_worker *worker)
-{
-    double range[2] = {0};
-    if (tx_type_is_float(pair->sides[TX_EXPECTED].raster.meant.type))
-        tx_side_range(&pair->sides[TX_EXPECTED], worker, range);
-    return fmax(pair->full, range[1] - range[0]);
-}

@@ -35,6 +35,3 @@ bool tx_add_ssim(const struct tx_pair *pair, double peak, struct tx_worker *work
 
 /* The least and greatest finite sample; 0 and 0 if there is none. */
 void tx_side_range(const struct tx_side *side, struct tx_worker *worker, double range[2]);
-
-/* The range that PSNR and SSIM refer to: full scale, or the span of floats that exceed it. */
-double tx_pair_peak(const struct tx_pair *pair, struct tx_worker *worker);

@@ -13,14 +13,43 @@ struct loading {
     struct tx_error errors[TX_ROLES];
 };
 
-static bool describe(struct tx_book *book, int page, struct tx_image *image, struct tx_error *err)
+/* Whether a copy of `from` with the type of `to` would have kept the numbers. */
+static bool keeps_numbers(const struct tx_image *from, const struct tx_image *to, bool is_expected)
 {
-    struct tx_sheet sheet = {0};
-    bool ok = tx_book_open_sheet(book, page, &book->recipe->request, (struct tx_treatment){0},
-                                 &sheet, err);
-    if (ok)
-        *image = sheet.page->image;
-    tx_sheet_close(&sheet);
+    return tx_metadata_is_measurement(from) && !tx_type_is_float(from->type) &&
+           (tx_type_is_float(to->type) ||
+            (is_expected && to->type > from->type && tx_metadata_is_measurement(to)));
+}
+
+static bool is_picture(const struct tx_sheet *sheet)
+{
+    const struct tx_format *format = sheet->file->reader->format;
+    return format != &tx_formats[TX_FORMAT_NPY] && format != &tx_formats[TX_FORMAT_RAW];
+}
+
+/* Reads what the two pages declare, and settles how their numbers are to be matched. */
+static bool describe(struct loading *loading, struct tx_error *err)
+{
+    struct tx_pair *pair = loading->pair;
+    struct tx_sheet sheets[TX_ROLES] = {0};
+    bool ok = true;
+    for (int role = 0; ok && role < TX_ROLES; role++)
+        ok = tx_book_open_sheet(&loading->books[role], pair->page,
+                                &loading->books[role].recipe->request, (struct tx_treatment){0},
+                                &sheets[role], err);
+    for (int role = 0; ok && role < TX_ROLES; role++) {
+        const struct tx_image *own = &sheets[role].page->image, *other = &sheets[!role].page->image;
+        loading->stored[role] = *own;
+        pair->keeps_numbers |= keeps_numbers(own, other, role == TX_EXPECTED);
+        pair->sides[role].inverted = own->min_is_white && own->bits >= 8 &&
+                                     is_picture(&sheets[!role]) &&
+                                     !(other->min_is_white && other->bits >= 8);
+    }
+    if (ok && !tx_metadata_disagreement(&loading->stored[TX_EXPECTED], &loading->stored[TX_ACTUAL],
+                                        pair->disagreement, sizeof pair->disagreement))
+        *pair->disagreement = '\0';
+    for (int role = 0; role < TX_ROLES; role++)
+        tx_sheet_close(&sheets[role]);
     return ok;
 }
 
@@ -71,7 +100,7 @@ static void choose_scale(struct tx_side *side, const struct tx_image *target, bo
     side->step = tx_type_is_float(own->type) ? 0 : side->multiplier[0] / side->divisor[0];
     side->to_single = scaled[0] && target->type == TX_F32;
     side->to_whole = scaled[0] && (own->type == TX_F32 || own->type == TX_F64);
-    side->plain = !scaled[0] && !scaled[1] && !own->premultiplied;
+    side->plain = !scaled[0] && !scaled[1] && !own->premultiplied && !side->inverted;
 }
 
 static void choose_scales(struct tx_pair *pair)
@@ -88,11 +117,10 @@ bool tx_pair_load(struct tx_pair *pair, struct tx_book books[TX_ROLES], int page
     *pair = (struct tx_pair){.page = page,
                              .keeps_numbers = books->recipe->request.range.kind == TX_RANGE_KEEP};
     struct loading loading = {.pair = pair, .books = books};
-    for (int role = 0; role < TX_ROLES; role++) {
+    for (int role = 0; role < TX_ROLES; role++)
         tx_fail(&loading.errors[role], "interrupted");
-        if (!describe(&books[role], page, &loading.stored[role], err))
-            return false;
-    }
+    if (!describe(&loading, err))
+        return false;
     tx_parallel_for(worker, TX_ROLES, load_side, &loading);
     for (int role = 0; role < TX_ROLES; role++) {
         if (!loading.loaded[role]) {
@@ -159,6 +187,8 @@ static double convert(const struct tx_side *side, int64_t index, int channel, do
         double alpha = stored_sample(side, index - channel + image->alpha);
         stored = alpha > 0 ? stored * tx_image_full_scale(image) / alpha : stored;
     }
+    if (side->inverted && channel == 0)
+        stored = tx_image_full_scale(image) - stored;
     return rescale(side, stored, channel == image->alpha);
 }
 

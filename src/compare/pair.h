@@ -1,6 +1,7 @@
 /* One page of each of two files, read as numbers on EXPECTED's scale. */
 #pragma once
 
+#include "meta/metadata.h"
 #include "run/raster.h"
 
 enum tx_role { TX_EXPECTED, TX_ACTUAL, TX_ROLES };
@@ -19,6 +20,7 @@ struct tx_side {
     double step;                      /* between two stored integers on that scale; 0 for floats */
     bool to_single;                   /* integers that stand against f32 */
     bool to_whole;                    /* floats that stand against integers */
+    bool inverted;                    /* min-is-white, against a picture that is not */
     bool swapped;                     /* read each sample's bytes in reverse */
     bool plain;                       /* the stored numbers need no conversion */
 };
@@ -26,8 +28,9 @@ struct tx_side {
 struct tx_pair {
     struct tx_side sides[TX_ROLES];
     int page;
-    double full;        /* EXPECTED's full scale */
-    bool keeps_numbers; /* --range keep */
+    double full;                             /* EXPECTED's full scale */
+    bool keeps_numbers;                      /* --range keep, or a measurement */
+    char disagreement[TX_DISAGREEMENT_SIZE]; /* in what the two declare; empty if there is none */
 };
 
 /* Free the pair even after a failure. */

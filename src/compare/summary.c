@@ -96,6 +96,10 @@ static void describe_shapes(struct sentence *sentence, const struct tx_pair *pai
     }
     if (found->misshapen && found->pages[TX_EXPECTED] > 1)
         add(sentence, " on page %d", pair->page);
+    if (*found->disagreement) {
+        begin_clause(sentence);
+        add(sentence, "%s", found->disagreement);
+    }
 }
 
 static void describe_samples(struct sentence *sentence, int page, const struct tx_findings *found)

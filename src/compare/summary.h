@@ -19,6 +19,7 @@ struct tx_findings {
     struct tx_ssim ssim;
     double peak; /* 0 if no score was taken */
     struct tx_breaches breaches;
+    char disagreement[TX_DISAGREEMENT_SIZE]; /* of the first page that has one */
 };
 
 double tx_psnr(const struct tx_findings *found);

@@ -6,7 +6,9 @@
 #include "format/tiff.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 const struct tx_format tx_formats[TX_FORMAT_COUNT] = {
@@ -49,10 +51,7 @@ bool tx_reader_open(const struct tx_input *input, const struct tx_read_options *
     if (!format && options->raw.width)
         format = &tx_formats[TX_FORMAT_RAW];
     if (!format && input->path && tx_is_foreign_image(input->path))
-        return tx_fail(
-            err,
-            "texel does not read %s files; convert it to PNG or TIFF with another program first",
-            tx_path_extension(input->path));
+        return tx_fail_foreign(input->path, err);
     if (!format)
         return tx_fail(err, "not a PNG, TIFF or .npy file; describe a memory dump with --raw");
     return format->open_reader(input, options, reader, err);
@@ -61,8 +60,39 @@ bool tx_reader_open(const struct tx_input *input, const struct tx_read_options *
 bool tx_is_foreign_image(const char *path)
 {
     static const char *const extensions[] = {
-        ".jpg", ".jpeg", ".jxl", ".jp2", ".webp", ".avif", ".heic", ".gif", ".bmp",
-        ".tga", ".exr",  ".hdr", ".pbm", ".pgm",  ".ppm",  ".pnm",  ".pfm", ".dds",
-        ".ktx", ".ktx2", ".psd", ".pdf", ".svg",  ".ico",  ".npz",  NULL};
+        ".jpg", ".jpeg", ".jxl", ".jp2", ".webp", ".avif", ".heic", ".gif",  ".bmp",
+        ".tga", ".exr",  ".hdr", ".pbm", ".pgm",  ".ppm",  ".pnm",  ".pfm",  ".dds",
+        ".ktx", ".ktx2", ".psd", ".pdf", ".svg",  ".ico",  ".npz",  ".heif", ".jfif",
+        ".j2k", ".pam",  ".qoi", ".pcx", ".dpx",  ".fits", ".dcm",  ".cr2",  ".cr3",
+        ".raf", ".orf",  ".rw2", ".czi", ".nd2",  ".lif",  ".ecw",  ".sid",  NULL};
     return tx_path_has_extension(path, extensions);
+}
+
+bool tx_fail_foreign(const char *path, struct tx_error *err)
+{
+    return tx_fail(
+        err, "texel does not read %s files; convert it to PNG or TIFF with another program first",
+        tx_path_extension(path));
+}
+
+bool tx_check_read_options(const struct tx_read_options *options, unsigned formats,
+                           struct tx_error *err)
+{
+    bool dumps = formats & tx_format_bit(&tx_formats[TX_FORMAT_RAW]);
+    if (options->raw.width && !dumps)
+        return tx_fail_usage(err, "--raw describes a memory dump, but no input is one");
+    return !options->axes || dumps || formats & tx_format_bit(&tx_formats[TX_FORMAT_NPY]) ||
+           tx_fail_usage(err, "--axes is for raw and .npy inputs, but no input is one");
+}
+
+bool tx_peek_format(const char *path, const struct tx_format **format)
+{
+    struct stat status;
+    bool regular = strcmp(path, "-") != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    int fd = regular ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        return false;
+    *format = tx_format_of_content(fd);
+    close(fd);
+    return true;
 }

@@ -33,3 +33,16 @@ const struct tx_format *tx_format_of_content(int fd);
  * `options` must outlive the reader. */
 bool tx_reader_open(const struct tx_input *input, const struct tx_read_options *options,
                     struct tx_reader **reader, struct tx_error *err);
+bool tx_fail_foreign(const char *path, struct tx_error *err);
+
+static inline unsigned tx_format_bit(const struct tx_format *format)
+{
+    return 1U << (format - tx_formats);
+}
+
+/* Fails if an option applies to none of the inputs, whose formats' bits are given. */
+bool tx_check_read_options(const struct tx_read_options *options, unsigned formats,
+                           struct tx_error *err);
+
+/* The format of a file's content, or NULL. False for a pipe, or a file that cannot be opened. */
+bool tx_peek_format(const char *path, const struct tx_format **format);

@@ -10,6 +10,7 @@ struct tx_input {
     int fd;
     uint64_t size;
     const char *path; /* for notices; errors get their path from the caller */
+    bool named;       /* the path is that of a file, which may have sidecars */
 };
 
 struct tx_raw_layout {

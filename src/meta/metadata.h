@@ -45,6 +45,8 @@ bool tx_metadata_is_georeferenced(const struct tx_metadata *metadata);
 /* Whether the image declares its numbers to be measurements, not the tones of a picture. */
 bool tx_metadata_is_measurement(const struct tx_image *image);
 
+enum { TX_DISAGREEMENT_SIZE = 256 };
+
 /* True, with the cause in `text`, if both images declare a coordinate system, a place on the map,
  * or a band's scale, offset or unit, and these differ beyond rounding. */
 bool tx_metadata_disagreement(const struct tx_image *a, const struct tx_image *b, char *text,

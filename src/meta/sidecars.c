@@ -1,11 +1,16 @@
 #include "meta/sidecars.h"
 
+#include "base/hash.h"
+#include "base/io.h"
 #include "base/path.h"
+#include "kernels/target.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { ENDING_SIZE = 16 };
 
@@ -49,4 +54,50 @@ bool tx_sidecar_find(const char *image, enum tx_sidecar kind, char name[PATH_MAX
         if (stat(name, &status) == 0 && S_ISREG(status.st_mode))
             return true;
     return false;
+}
+
+uint64_t tx_sidecars_stamp(const char *image)
+{
+    uint64_t stamp = 0;
+    char name[PATH_MAX];
+    struct stat status;
+    for (enum tx_sidecar kind = 0; kind < TX_SIDECAR_OVERVIEWS; kind++)
+        if (tx_sidecar_find(image, kind, name) && stat(name, &status) == 0)
+            stamp = tx_hash(stamp, &(uint64_t){tx_content_stamp(&status)}, sizeof stamp) | 1;
+    return stamp;
+}
+
+static bool serves_another(const char *world, const char *image)
+{
+    static const char *const extensions[] = {".tif", ".tiff", ".png", ".jpg", ".jpeg",
+                                             ".jp2", ".gif",  ".bmp", ".webp"};
+    int stem = (int)(tx_path_extension(image) - image);
+    for (size_t i = 0; i < 2 * TX_COUNT(extensions); i++) {
+        char other[PATH_MAX], its_world[PATH_MAX];
+        snprintf(other, sizeof other, "%.*s%s", stem, image, extensions[i / 2]);
+        for (char *c = other + stem; i % 2 && *c; c++)
+            *c = (char)toupper((unsigned char)*c);
+        if (strcmp(other, image) != 0 && access(other, F_OK) == 0 &&
+            tx_sidecar_find(other, TX_SIDECAR_WORLD, its_world) && strcmp(its_world, world) == 0)
+            return true;
+    }
+    return false;
+}
+
+void tx_sidecars_remove(const char *image)
+{
+    char name[PATH_MAX];
+    for (enum tx_sidecar kind = 0; kind < TX_SIDECAR_KINDS; kind++) {
+        for (int i = 0; tx_sidecar_name(image, kind, i, name); i++) {
+            if (access(name, F_OK) != 0 ||
+                (kind == TX_SIDECAR_WORLD && serves_another(name, image)))
+                continue;
+            if (unlink(name) == 0)
+                tx_notice(image, "removed its %s, which described the old file",
+                          tx_path_extension(name));
+            else
+                tx_notice(image, "its %s describes the old file, but cannot be removed: %s",
+                          tx_path_extension(name), strerror(errno));
+        }
+    }
 }

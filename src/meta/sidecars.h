@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <stdint.h>
+
 enum tx_sidecar {
     TX_SIDECAR_WORLD,     /* a.tfw, a.tifw or a.wld; the last would serve an a.png too */
     TX_SIDECAR_AUX,       /* a.tif.aux.xml */
@@ -16,3 +18,10 @@ bool tx_sidecar_name(const char *image, enum tx_sidecar kind, int index, char na
 
 /* The first of those names that is a file. False if none is, or if `image` is NULL. */
 bool tx_sidecar_find(const char *image, enum tx_sidecar kind, char name[PATH_MAX]);
+
+/* Changes with the sidecars that texel reads. 0 if there are none. */
+uint64_t tx_sidecars_stamp(const char *image);
+
+/* Removes those of an image that has been replaced, but for a world file that another image uses.
+ */
+void tx_sidecars_remove(const char *image);

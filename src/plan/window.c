@@ -27,6 +27,13 @@ static struct span address_span(enum tx_address mode, struct span span, int size
     return (struct span){turns_at_start ? 0 : TX_MIN(a, b), turns_at_end ? size - 1 : TX_MAX(a, b)};
 }
 
+/* The most that rounding can move a row's value within a rectangle, where its terms cancel. */
+static double row_error(const double *row, struct tx_rect rect)
+{
+    return 0x1p-50 * (fabs(row[0]) * (rect.x + rect.width) + fabs(row[1]) * (rect.y + rect.height) +
+                      fabs(row[2]));
+}
+
 /* Unless the horizon crosses a rectangle, its corners have the extreme points and slopes. */
 static struct tx_map_bounds matrix_bounds(const double *matrix, struct tx_rect rect)
 {
@@ -49,10 +56,18 @@ static struct tx_map_bounds matrix_bounds(const double *matrix, struct tx_rect r
             bounds.slope[a] = TX_MAX(bounds.slope[a], along * along + across * across);
         }
     }
-    if (sides == 3)
+    double w_error = row_error(matrix + 6, rect);
+    for (int a = 0; a < 2; a++) {
+        double farthest = fmax(-bounds.low[a], bounds.high[a]);
+        double error = (row_error(matrix + 3 * a, rect) + farthest * w_error) / least_w;
+        sides |= isfinite(error) ? 0 : 3;
+        bounds.low[a] -= error;
+        bounds.high[a] += error;
+        bounds.slope[a] =
+            (sqrt(bounds.slope[a]) + error * (fabs(matrix[6]) + fabs(matrix[7]))) / least_w;
+    }
+    if (sides == 3 || !(4 * w_error < least_w))
         return (struct tx_map_bounds){{-INFINITY, -INFINITY}, {INFINITY, INFINITY}, {0, 0}};
-    for (int a = 0; a < 2; a++)
-        bounds.slope[a] = sqrt(bounds.slope[a]) / least_w;
     return bounds;
 }
 

@@ -1,16 +1,30 @@
 #include "run/book.h"
 
+#include <stdlib.h>
+
 static bool open_path(struct tx_book *book, int path_index, int first_index, struct tx_error *err)
 {
-    tx_book_close(book);
+    struct tx_file **kept = book->spooled ? &book->spooled[path_index] : NULL;
+    tx_file_release(book->file);
+    book->file = kept && *kept ? tx_file_retain(*kept) : NULL;
     book->path_index = path_index;
     book->first_index = first_index;
-    return tx_file_open(book->paths[path_index], book->recipe, book->temp, &book->file, err);
+    if (!book->file &&
+        !tx_file_open(book->paths[path_index], book->recipe, book->temp, &book->file, err))
+        return false;
+    if (kept && !*kept && book->file->spooled)
+        *kept = tx_file_retain(book->file);
+    return true;
 }
 
 bool tx_book_open(struct tx_book *book, struct tx_error *err)
 {
     book->page_count = 0;
+    if (book->path_count > 1) {
+        book->spooled = (struct tx_file **)calloc(book->path_count, sizeof(struct tx_file *));
+        if (!book->spooled)
+            return tx_fail_memory(err);
+    }
     for (int i = 0; i < book->path_count; i++) {
         if ((i > 0 || !book->file) && !open_path(book, i, book->page_count, err))
             return false;
@@ -45,7 +59,11 @@ bool tx_book_open_file(struct tx_book *book, const char *const *path,
 void tx_book_close(struct tx_book *book)
 {
     tx_file_release(book->file);
+    for (int i = 0; book->spooled && i < book->path_count; i++)
+        tx_file_release(book->spooled[i]);
+    free((void *)book->spooled);
     book->file = NULL;
+    book->spooled = NULL;
 }
 
 struct tx_book tx_book_of_sheet(const struct tx_book *whole, const struct tx_sheet *sheet)

@@ -18,6 +18,7 @@ struct tx_book {
     /* One file is open at a time, so that a stack of thousands needs few descriptors. */
     struct tx_file *file;
     int path_index, first_index;
+    struct tx_file **spooled; /* by path: those that cannot be opened again */
 };
 
 /* Opens a book of one file, with the whole of the memory budget. `path` must outlive it. */

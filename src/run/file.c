@@ -9,9 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool open_input(const char *path, const char *temp, struct tx_input *input,
+static bool open_input(const char *path, const char *temp, struct tx_file *file,
                        struct tx_error *err)
 {
+    struct tx_input *input = &file->input;
     bool standard = strcmp(path, "-") == 0;
     input->path = standard ? "standard input" : path;
     if (standard && isatty(STDIN_FILENO))
@@ -23,7 +24,10 @@ static bool open_input(const char *path, const char *temp, struct tx_input *inpu
     if (S_ISDIR(status.st_mode))
         return tx_fail(err, "it is a folder, not an image");
     input->size = (uint64_t)status.st_size;
-    if (S_ISREG(status.st_mode) && (!standard || lseek(input->fd, 0, SEEK_CUR) == 0))
+    input->named = !standard && S_ISREG(status.st_mode);
+    file->stamp = tx_content_stamp(&status);
+    file->spooled = !S_ISREG(status.st_mode) || (standard && lseek(input->fd, 0, SEEK_CUR) != 0);
+    if (!file->spooled)
         return true;
 
     int stream = input->fd;
@@ -101,7 +105,7 @@ bool tx_file_open(const char *path, const struct tx_recipe *recipe, const char *
     if (!opened)
         return tx_fail_memory(err);
     *opened = (struct tx_file){.input.fd = -1, .references = 1};
-    if (open_input(path, temp, &opened->input, err) &&
+    if (open_input(path, temp, opened, err) &&
         tx_reader_open(&opened->input, &recipe->read, &opened->reader, err) && opened->reader &&
         pick_pages(opened, recipe, err)) {
         *file = opened;
@@ -122,4 +126,12 @@ void tx_file_release(struct tx_file *file)
 {
     if (file && --file->references == 0)
         close_file(file);
+}
+
+bool tx_file_check_unchanged(const struct tx_file *file, struct tx_error *err)
+{
+    struct stat status;
+    return file->spooled ||
+           (fstat(file->input.fd, &status) == 0 && tx_content_stamp(&status) == file->stamp) ||
+           tx_fail(err, "it changed while it was being read") || tx_blame(err, file->input.path);
 }

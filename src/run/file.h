@@ -8,6 +8,8 @@
 struct tx_file {
     struct tx_input input;
     struct tx_reader *reader;
+    bool spooled;   /* it is a copy of a pipe, which cannot be opened again */
+    uint64_t stamp; /* when it was opened */
     atomic_int references;
     int first_page, page_count; /* those that the recipe picks */
     int z_count, z_stride;      /* how a projection groups them; 1 and 1 without one */
@@ -18,6 +20,9 @@ bool tx_file_open(const char *path, const struct tx_recipe *recipe, const char *
                   struct tx_file **file, struct tx_error *err);
 struct tx_file *tx_file_retain(struct tx_file *file);
 void tx_file_release(struct tx_file *file);
+
+/* Fails if the file has been written to since it was opened. */
+bool tx_file_check_unchanged(const struct tx_file *file, struct tx_error *err);
 
 /* How many output pages the recipe makes of a file. */
 static inline int tx_file_leaves(const struct tx_file *file)

@@ -173,6 +173,7 @@ static bool put_slot(struct run *run, struct slot *slot, bool last, struct tx_er
         !flow->put(flow, &page->sheet, tx_chunk_rect(&page->units, slot->index), &slot->chunk, err))
         return false;
     return !last || (tx_source_finish(page->source, err) &&
+                     (!page->sheet.file || tx_file_check_unchanged(page->sheet.file, err)) &&
                      (!flow->end || flow->end(flow, &page->sheet, err)));
 }
 

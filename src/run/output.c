@@ -1,20 +1,30 @@
 #include "run/output.h"
 
-#include "base/hash.h"
 #include "base/io.h"
 #include "base/path.h"
+#include "kernels/target.h"
+#include "run/permissions.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_LINKS = 40 };
+
+/* Such a name looks like a link to a file, but opening it would lose the shell's >>. */
+static int descriptor_named(const char *path)
+{
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    const char *name = tx_path_name(path);
+    size_t length = (size_t)(name - path), digits = strspn(name, "0123456789");
+    for (size_t i = 0; i < TX_COUNT(folders) && digits > 0 && digits < 8 && !name[digits]; i++)
+        if (strlen(folders[i]) == length && strncmp(path, folders[i], length) == 0)
+            return (int)strtol(name, NULL, 10);
+    return -1;
+}
 
 /* The file that `path` leads to, which need not exist. NULL, with errno set, on failure. */
 static char *follow_links(const char *path)
@@ -23,7 +33,7 @@ static char *follow_links(const char *path)
     for (int depth = 0; current && depth < MAX_LINKS; depth++) {
         char target[PATH_MAX];
         ssize_t length = readlink(current, target, sizeof target - 1);
-        if (length < 0)
+        if (length < 0 || descriptor_named(current) >= 0)
             return current;
         target[length] = '\0';
         char *next = tx_path_beside(current, target);
@@ -35,122 +45,102 @@ static char *follow_links(const char *path)
     return NULL;
 }
 
-/* The name depends on the output alone, so that a later run finds what a killed one left. */
-static char *temporary_for(const char *destination)
+int tx_output_descriptor(const char *path)
 {
-    char name[32];
-    snprintf(name, sizeof name, ".texel-%016" PRIx64 ".tmp",
-             tx_hash_text(0, tx_path_name(destination)));
-    return tx_path_beside(destination, name);
+    if (strcmp(path, "-") == 0)
+        return STDOUT_FILENO;
+    char *destination = follow_links(path);
+    int descriptor = destination ? descriptor_named(destination) : -1;
+    free(destination);
+    return descriptor;
 }
 
-/* Waits for whoever is writing the file. False if it has meanwhile been renamed or removed. */
-static bool lock_in_place(int fd, const char *path)
+static bool fail_to_write(struct tx_error *err)
 {
-    struct stat opened, named;
-    flock(fd, LOCK_EX);
-    return fstat(fd, &opened) == 0 && lstat(path, &named) == 0 && opened.st_ino == named.st_ino;
-}
-
-static bool remove_stale(const char *temporary)
-{
-    int fd = open(temporary, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return errno == ENOENT || unlink(temporary) == 0;
-    bool removed = !lock_in_place(fd, temporary) || unlink(temporary) == 0;
-    close(fd);
-    return removed;
-}
-
-static int create_locked(const char *temporary, mode_t mode)
-{
-    for (;;) {
-        int fd = open(temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-        if (fd < 0 && (errno != EEXIST || !remove_stale(temporary)))
-            return -1;
-        if (fd >= 0 && lock_in_place(fd, temporary))
-            return fd;
-        if (fd >= 0)
-            close(fd);
-    }
+    return tx_fail(err, "cannot write: %s", strerror(errno));
 }
 
 static bool open_regular(struct tx_output *output, const struct stat *old, struct tx_error *err)
 {
-    output->destination = follow_links(output->path);
-    if (!output->destination || (old && access(output->destination, W_OK) != 0))
-        return tx_fail(err, "cannot write: %s", strerror(errno));
+    if (old && access(output->destination, W_OK) != 0)
+        return fail_to_write(err);
     output->folder = tx_path_beside(output->destination, ".");
-    char *temporary = temporary_for(output->destination);
-    output->fd = temporary && output->folder ? create_locked(temporary, old ? 0600 : 0666) : -1;
-    if (output->fd < 0) {
-        tx_fail(err, "cannot write: %s",
-                errno == ENOENT ? "its folder does not exist" : strerror(errno));
-        free(temporary);
-        return false;
-    }
-    output->temporary = temporary;
-    if (old) {
-        /* Only root can give a file away; others keep at least the group, if they are in it. */
-        bool owned = fchown(output->fd, old->st_uid, old->st_gid) == 0 ||
-                     fchown(output->fd, (uid_t)-1, old->st_gid) == 0;
-        fchmod(output->fd, old->st_mode & (owned ? 0777 : 0707));
-    }
+    if (!output->folder ||
+        !tx_temporary_create(&output->temporary, output->destination, old ? 0600 : 0666))
+        return errno == ENOENT ? tx_fail(err, "cannot write: its folder does not exist")
+                               : fail_to_write(err);
+    output->fd = output->temporary.fd;
+    output->replaces = old != NULL;
+    if (old)
+        tx_inherit_permissions(output->fd, output->destination, old);
     return true;
+}
+
+static bool open_named(struct tx_output *output, const char *temp, struct tx_error *err)
+{
+    output->destination = follow_links(output->path);
+    if (!output->destination)
+        return fail_to_write(err);
+    output->descriptor = descriptor_named(output->destination);
+    struct stat status;
+    bool exists = stat(output->path, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode))
+        return tx_fail(err, "cannot write: %s", strerror(EISDIR));
+    if (output->descriptor >= 0 && !exists)
+        return tx_fail(err, "cannot write: %s", strerror(EBADF));
+    if (output->descriptor >= 0 || (exists && !S_ISREG(status.st_mode)))
+        return tx_open_unlinked(temp, &output->fd, err);
+    return open_regular(output, exists ? &status : NULL, err);
 }
 
 bool tx_output_open(struct tx_output *output, const char *path, const char *temp,
                     struct tx_error *err)
 {
     bool standard = strcmp(path, "-") == 0;
-    *output = (struct tx_output){
-        .fd = -1, .path = standard ? "standard output" : path, .standard = standard};
-    struct stat status;
-    bool exists = !standard && stat(path, &status) == 0;
-    bool opened;
-    if (standard && isatty(STDOUT_FILENO))
+    *output = (struct tx_output){.fd = -1,
+                                 .path = standard ? "standard output" : path,
+                                 .descriptor = standard ? STDOUT_FILENO : -1};
+    bool opened =
+        standard ? tx_open_unlinked(temp, &output->fd, err) : open_named(output, temp, err);
+    if (opened && output->descriptor >= 0 && isatty(output->descriptor))
         opened = tx_fail_usage(
             err, "it is a terminal; pipe the image somewhere, or name a file with -o");
-    else if (exists && S_ISDIR(status.st_mode))
-        opened = tx_fail(err, "cannot write: %s", strerror(EISDIR));
-    else if (standard || (exists && !S_ISREG(status.st_mode)))
-        opened = tx_open_unlinked(temp, &output->fd, err);
-    else
-        opened = open_regular(output, exists ? &status : NULL, err);
     return opened || tx_blame(err, output->path);
 }
 
 static bool send_stream(struct tx_output *output, struct tx_error *err)
 {
-    int fd = output->standard ? dup(STDOUT_FILENO) : open(output->path, O_WRONLY | O_CLOEXEC);
+    int fd = output->descriptor >= 0 ? dup(output->descriptor)
+                                     : open(output->path, O_WRONLY | O_CLOEXEC);
     if (fd < 0 || lseek(output->fd, 0, SEEK_SET) != 0)
-        return tx_fail(err, "cannot write: %s", strerror(errno));
+        return fail_to_write(err);
     bool sent = tx_copy_stream(output->fd, fd, err);
     close(fd);
     return sent;
 }
 
-bool tx_output_commit(struct tx_output *output, bool durable, struct tx_error *err)
+bool tx_output_sync(const struct tx_output *output, struct tx_error *err)
 {
-    if (!output->destination)
+    return fsync(output->fd) == 0 || fail_to_write(err) || tx_blame(err, output->path);
+}
+
+bool tx_output_commit(struct tx_output *output, struct tx_error *err)
+{
+    if (!output->temporary.path)
         return send_stream(output, err) || tx_blame(err, output->path);
     /* A network file system may report a failed write only when a descriptor is closed. */
-    if ((durable && fsync(output->fd) != 0) || close(dup(output->fd)) != 0 ||
-        rename(output->temporary, output->destination) != 0)
-        return tx_fail(err, "cannot write: %s", strerror(errno)) || tx_blame(err, output->path);
-    free(output->temporary);
-    output->temporary = NULL;
-    return true;
+    return (close(dup(output->fd)) == 0 &&
+            tx_temporary_publish(&output->temporary, output->destination)) ||
+           fail_to_write(err) || tx_blame(err, output->path);
 }
 
 void tx_output_close(struct tx_output *output)
 {
-    if (output->temporary)
-        unlink(output->temporary);
-    if (output->fd >= 0)
+    if (output->temporary.path)
+        tx_temporary_discard(&output->temporary);
+    else if (output->fd >= 0)
         close(output->fd);
     free(output->destination);
-    free(output->temporary);
     free(output->folder);
     *output = (struct tx_output){.fd = -1};
 }
@@ -158,10 +148,8 @@ void tx_output_close(struct tx_output *output)
 void tx_output_clean(const char *path)
 {
     char *destination = follow_links(path);
-    char *temporary = destination ? temporary_for(destination) : NULL;
-    if (temporary)
-        remove_stale(temporary);
-    free(temporary);
+    if (destination)
+        tx_temporary_clean(destination);
     free(destination);
 }
 

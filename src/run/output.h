@@ -3,22 +3,29 @@
 #pragma once
 
 #include "base/error.h"
+#include "run/temporary.h"
 
 struct tx_output {
     int fd;            /* an empty regular file to write */
     const char *path;  /* as the user knows it */
-    char *destination; /* with symbolic links followed; NULL for a stream */
-    bool standard;
-    char *temporary;
-    char *folder; /* of the destination */
+    char *destination; /* with symbolic links followed */
+    char *folder;      /* of the destination; NULL for a stream */
+    int descriptor;    /* that the path stands for, or -1 */
+    bool replaces;     /* a regular file */
+    struct tx_temporary temporary;
 };
+
+/* The open descriptor that a name such as - or /dev/stdout stands for, or -1. */
+int tx_output_descriptor(const char *path);
 
 /* "-" is standard output. `temp` is where a stream's bytes wait. Close it even after a failure. */
 bool tx_output_open(struct tx_output *output, const char *path, const char *temp,
                     struct tx_error *err);
 
-/* If `durable`, the data is on disk before the old file is gone. */
-bool tx_output_commit(struct tx_output *output, bool durable, struct tx_error *err);
+/* Puts the data on disk, so that it is safe before the old file is gone. */
+bool tx_output_sync(const struct tx_output *output, struct tx_error *err);
+
+bool tx_output_commit(struct tx_output *output, struct tx_error *err);
 
 /* Removes the temporary file, unless it was committed. */
 void tx_output_close(struct tx_output *output);

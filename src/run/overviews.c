@@ -47,6 +47,17 @@ static void close_level(struct tx_page *page)
     free(level);
 }
 
+void tx_overviews_follow(struct tx_overviews *overviews, const struct tx_request *request)
+{
+    overviews->filter = TX_AREA;
+    for (const struct tx_step *step = request->steps; step < request->steps + request->step_count;
+         step++) {
+        if (step->filter == TX_MODE || step->filter == TX_NEAREST)
+            overviews->filter = step->filter;
+        overviews->linear |= step->linear;
+    }
+}
+
 bool tx_overview_keep(struct tx_overviews *overviews, const struct tx_sheet *sheet,
                       const char *temp, struct tx_error *err)
 {
@@ -96,7 +107,8 @@ bool tx_overview_open(struct tx_overviews *overviews, struct tx_sheet *sheet, st
     struct tx_request request = {.step_count = 1, .no_orient = true};
     request.steps[0] = (struct tx_step){
         .kind = TX_STEP_RESIZE,
-        .filter = averages ? TX_AREA : TX_MODE,
+        .filter = averages || overviews->filter != TX_AREA ? overviews->filter : TX_MODE,
+        .linear = averages && overviews->filter == TX_AREA && overviews->linear,
         .filter_given = true,
         .resize = {.box = {(image->width + 1) / 2, (image->height + 1) / 2}, .fit = TX_FIT_STRETCH},
     };

@@ -10,7 +10,12 @@ enum { TX_OVERVIEW_TILE = 256 };
 struct tx_overviews {
     int level;                  /* being written; 0 is the page itself */
     struct tx_kept_level *kept; /* that level, as far as it has come */
+    enum tx_filter_id filter;
+    bool linear;
 };
+
+/* Overviews average, unless a step keeps values apart with mode or nearest. */
+void tx_overviews_follow(struct tx_overviews *overviews, const struct tx_request *request);
 
 /* How many halvings it takes for the image to fit one tile. */
 int tx_overview_count(const struct tx_image *image, int tile);

@@ -13,6 +13,7 @@ struct tx_recipe {
     int first_page, last_page;
     enum tx_projection projection;
     bool expand, strip;
+    bool samples_only; /* inputs may disagree about where they lie and what their numbers mean */
 
     const struct tx_format *format;
     enum tx_compression compression;

@@ -19,6 +19,13 @@ static void heed_alpha_option(struct tx_image *image, const struct tx_request *r
 static bool declare(struct tx_image *image, const struct tx_request *request, struct tx_error *err)
 {
     heed_alpha_option(image, request);
+    int last = tx_image_bands(image) - 1;
+    if (request->alpha == TX_ALPHA_LAST && last >= tx_model_channels(image->model)) {
+        image->premultiplied &= image->alpha == last;
+        image->alpha = last;
+    } else if (request->alpha == TX_ALPHA_LAST && !(image->palette && image->palette->has_alpha)) {
+        return tx_fail(err, "--alpha last: it has no channel beyond its colours");
+    }
     if (request->has_nodata && !can_hold(image, request->nodata))
         return tx_fail(err, "--nodata %g is not a value that %s holds", request->nodata,
                        tx_type_names[image->type]);

@@ -2,9 +2,11 @@
 
 #include "base/matrix.h"
 #include "meta/metadata.h"
+#include "run/agreement.h"
+#include "run/labels.h"
+#include "run/levels.h"
 #include "run/overviews.h"
 #include "run/survey.h"
-#include "run/watch.h"
 
 #include <stdlib.h>
 
@@ -18,6 +20,7 @@ struct write_flow {
     struct tx_output_file file;
     struct tx_write_options options;
     struct tx_writer *writer;
+    struct tx_agreement agreement;
 
     /* With --pyramid, pages and their overviews flow one at a time. */
     int first_page;
@@ -137,6 +140,14 @@ static bool estimate_size(const struct write_flow *self, const struct tx_plan *f
     return true;
 }
 
+static struct tx_placement placement_of(const struct tx_plan *plan)
+{
+    struct tx_placement placement = {.has_matrix = plan->has_matrix};
+    memcpy(placement.matrix, plan->to_stored, sizeof placement.matrix);
+    tx_matrix_append(placement.matrix, plan->matrix);
+    return placement;
+}
+
 static bool open_writer(struct write_flow *self, const struct tx_sheet *first, struct tx_error *err)
 {
     const struct tx_recipe *recipe = self->book->recipe;
@@ -162,14 +173,23 @@ static bool open_writer(struct write_flow *self, const struct tx_sheet *first, s
     *written = (struct tx_written){.width = image->width,
                                    .height = image->height,
                                    .pages = self->book->page_count,
-                                   .has_matrix = first->plan.has_matrix};
-    memcpy(written->matrix, first->plan.to_stored, sizeof written->matrix);
-    tx_matrix_append(written->matrix, first->plan.matrix);
+                                   .placement = placement_of(&first->plan)};
     self->file =
         (struct tx_output_file){self->destination->fd, first->path, self->book->page_count, 0};
     return (!tiff || estimate_size(self, &first->plan, &self->file.sample_size, err)) &&
            (self->destination->format->open_writer(&self->file, options, &self->writer, err) ||
             tx_blame(err, self->destination->path));
+}
+
+/* Four channels of an array are RGBA by custom. */
+static bool check_alpha(const struct tx_sheet *sheet, struct tx_error *err)
+{
+    bool from_array = container_of(sheet->file->reader->format) == TX_INTO_ARRAY;
+    return !sheet->plan.alpha_assumed || sheet->request->alpha != TX_ALPHA_AUTO ||
+           (from_array && sheet->plan.image.channels == 4) ||
+           tx_fail(err, "its last channel is not marked as alpha, but a PNG would show it so; "
+                        "leave it out with "
+                        "--channels, say that it is with --alpha last, or write TIFF");
 }
 
 /* Tells where the format changes what the user may take for granted. */
@@ -179,11 +199,6 @@ static void mention_losses(const struct write_flow *self, const struct tx_sheet 
     enum tx_output_kind container = container_of(self->destination->format);
     const struct tx_image *source = &plan->source;
     bool from_array = container_of(sheet->file->reader->format) == TX_INTO_ARRAY;
-    bool surely_alpha =
-        sheet->request->alpha == TX_ALPHA_IGNORE || (from_array && plan->image.channels == 4);
-    if (plan->alpha_assumed && !surely_alpha)
-        tx_notice(sheet->path, "its last band is not alpha, but a PNG shows it so; pick "
-                               "others with --channels, or write TIFF");
     if (from_array && !self->book->recipe->read.axes && source->channels > 16 &&
         source->channels > source->height)
         tx_notice(sheet->path,
@@ -192,15 +207,26 @@ static void mention_losses(const struct write_flow *self, const struct tx_sheet 
                   source->height, source->channels);
     if (container == TX_INTO_ARRAY && tx_metadata_is_georeferenced(plan->source.metadata))
         tx_notice(sheet->path, "dropped the georeferencing, which only TIFF holds");
-    if (container == TX_INTO_TIFF && sheet->file->reader->has_overviews &&
-        !self->book->recipe->pyramid)
-        tx_notice(sheet->path, "dropped the overviews; --pyramid makes new ones");
+    const struct tx_reader *reader = sheet->file->reader;
+    if (reader->has_overviews && !self->book->recipe->pyramid)
+        tx_notice(sheet->path, "dropped the overviews; --pyramid makes new ones in a TIFF");
+    if (reader->other_images)
+        tx_notice(sheet->path, "dropped the slide's thumbnail, label and other pictures of it");
+}
+
+/* Notes an input's first page, which must agree with those of the inputs before it. */
+static bool join_stack(struct write_flow *self, const struct tx_sheet *sheet, struct tx_error *err)
+{
+    self->destination->placements[self->book->path_index] = placement_of(&sheet->plan);
+    return self->book->recipe->samples_only || tx_agreement_check(&self->agreement, sheet, err);
 }
 
 static bool open_full_page(struct write_flow *self, struct tx_worker *worker, int index,
                            struct tx_sheet *sheet, struct tx_error *err)
 {
-    if (!plan_page(self, worker, index, sheet, err) || !follow_metadata(self, index, sheet, err) ||
+    if (!plan_page(self, worker, index, sheet, err) || !check_alpha(sheet, err) ||
+        !follow_metadata(self, index, sheet, err) ||
+        (self->destination->placements && sheet->leaf == 0 && !join_stack(self, sheet, err)) ||
         (index == 0 && !open_writer(self, sheet, err)))
         return false;
     mention_losses(self, sheet);
@@ -284,6 +310,7 @@ static bool flow_pages(struct write_flow *self, struct tx_worker *worker, struct
     if (!self->book->recipe->pyramid)
         return tx_flow_run(&self->flow, worker, err);
     self->flow.page_count = 1;
+    tx_overviews_follow(&self->overviews, &self->book->recipe->request);
     for (self->first_page = 0; self->first_page < count; self->first_page++) {
         for (self->overviews.level = 0; self->overviews.level <= self->options.overview_count;
              self->overviews.level++) {
@@ -341,6 +368,7 @@ bool tx_write_book(struct tx_book *book, const struct tx_destination *destinatio
     if (self.writer)
         self.writer->close(self.writer);
     tx_overviews_free(&self.overviews);
+    tx_agreement_free(&self.agreement);
     written->report = self.flow.report;
     written->progress_added = self.flow.progress_added;
     return ok;

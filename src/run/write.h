@@ -4,18 +4,25 @@
 #include "run/book.h"
 #include "run/flow.h"
 
+/* Where an upright input's first page lies in the output. */
+struct tx_placement {
+    double matrix[9];
+    bool has_matrix;
+};
+
 struct tx_destination {
     int fd;
     const char *path;
     const struct tx_format *format;
     struct tx_range range; /* the request's, unless the batch has already found the window */
+    bool replaces_input;
+    struct tx_placement *placements; /* to be filled for each of the book's paths, or NULL */
 };
 
 /* Of the first page. */
 struct tx_written {
     int width, height, pages;
-    double matrix[9]; /* from the upright input */
-    bool has_matrix;
+    struct tx_placement placement;
     struct tx_flow_report report;
     int64_t progress_added;
 };

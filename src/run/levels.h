@@ -1,12 +1,9 @@
-/* Watching samples go by for two results that users rarely want, and telling them so. */
+/* Watching an output's samples go by, to tell when a narrower type has left few levels. */
 #pragma once
 
-#include "format/reader.h"
+#include "base/image.h"
 
 #include <stdatomic.h>
-
-/* Wraps a page, so that it gives a notice if it turns out to be grey with 3 to 32 values. */
-bool tx_watch_for_labels(struct tx_page **page, const char *path, struct tx_error *err);
 
 /* The span of an integer output's colour samples. */
 struct tx_levels {
