@@ -156,12 +156,40 @@ TX_KERNEL void tx_gradient_result(enum tx_gradient_kind kind, real gx, real gy, 
     }
 }
 
-/* Turns `count` gradients of row `y` into the stage's working values. */
-TX_KERNEL void tx_gradient_results(enum tx_gradient_kind kind, const struct tx_task *task, int y,
-                                   const real *restrict gx, const real *restrict gy, int count,
-                                   real *restrict result)
+TX_KERNEL real tx_matrix_entry(const real *terms, real place)
 {
-    const real *matrix = TX_TABLE(real, task, task->stage.gradient.row_matrices) + 4 * y;
+    return tx_fma(tx_fma(tx_fma(terms[12], place, terms[8]), place, terms[4]), place, terms[0]);
+}
+
+/* The same as below, where the size of a texel on the ground changes along the row. */
+TX_KERNEL void tx_gradient_results_varying(enum tx_gradient_kind kind, const struct tx_stage *stage,
+                                           const real *restrict terms, int x,
+                                           const real *restrict gx, const real *restrict gy,
+                                           int count, real *restrict result)
+{
+    real per_band = 1 / (real)stage->load.bands, per_texel = 2 / (real)stage->width;
+    for (int s = 0; s < count; s++) {
+        int column = x + (int)(((real)s + (real)0.5) * per_band);
+        real place = tx_fma((real)column + (real)0.5, per_texel, (real)-1);
+        real east =
+            tx_fma(tx_matrix_entry(terms, place), gx[s], tx_matrix_entry(terms + 1, place) * gy[s]);
+        real south = tx_fma(tx_matrix_entry(terms + 3, place), gy[s],
+                            tx_matrix_entry(terms + 2, place) * gx[s]);
+        tx_gradient_result(kind, east, south, result + s);
+    }
+}
+
+/* Turns `count` gradients from (x, y) on into the stage's working values. */
+TX_KERNEL void tx_gradient_results(enum tx_gradient_kind kind, const struct tx_task *task, int x,
+                                   int y, const real *restrict gx, const real *restrict gy,
+                                   int count, real *restrict result)
+{
+    int terms = task->stage.gradient.terms;
+    const real *matrix = TX_TABLE(real, task, task->stage.gradient.row_matrices) + 4 * terms * y;
+    if ((kind == TX_SLOPE || kind == TX_HILLSHADE) && terms > 1) {
+        tx_gradient_results_varying(kind, &task->stage, matrix, x, gx, gy, count, result);
+        return;
+    }
     real xx = matrix[0], xy = matrix[1], yx = matrix[2], yy = matrix[3];
     for (int s = 0; s < count; s++)
         tx_gradient_result(kind, tx_fma(xx, gx[s], xy * gy[s]), tx_fma(yy, gy[s], yx * gx[s]),

@@ -124,6 +124,8 @@ enum tx_gradient_kind {
 };
 enum { TX_GRADIENT_KIND_COUNT = TX_NORMAL + 1 };
 
+enum { TX_MATRIX_TERMS = 4 };
+
 struct tx_gradient {
     enum tx_gradient_kind kind;
     int radius;
@@ -131,8 +133,11 @@ struct tx_gradient {
     tx_table difference; /* working values for distances 0..radius */
     tx_table smooth;     /* likewise, to smooth_radius */
     tx_table weights;    /* doubles: the operator's own weights along one axis */
-    tx_table
-        row_matrices; /* for each row a 2x2 matrix of working values that (gx, gy) goes through */
+
+    /* For each row, the 2x2 matrix of working values that (gx, gy) goes through. With several terms
+     * it is a polynomial, lowest power first, in a place that runs from -1 to 1 along the row. */
+    tx_table row_matrices;
+    int terms; /* 1 or TX_MATRIX_TERMS */
 };
 
 enum tx_stage_kind {

@@ -75,3 +75,21 @@ uint64_t tx_content_stamp(const struct stat *status)
     int64_t facts[] = {status->st_size, status->st_mtim.tv_sec, status->st_mtim.tv_nsec};
     return tx_hash(0, facts, sizeof facts);
 }
+
+bool tx_read_text(const char *path, size_t limit, char **text, struct tx_error *err)
+{
+    struct stat status;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    *text = NULL;
+    if (fd < 0)
+        return tx_fail(err, "cannot open: %s", strerror(errno));
+    bool ok = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && (size_t)status.st_size <= limit;
+    if (ok) {
+        *text = calloc((size_t)status.st_size + 1, 1);
+        ok = *text ? tx_read_at(fd, *text, (size_t)status.st_size, 0, err) : tx_fail_memory(err);
+    } else {
+        tx_fail(err, "it is not a file of at most %zu bytes", limit);
+    }
+    close(fd);
+    return ok;
+}

@@ -19,3 +19,6 @@ bool tx_open_unlinked(const char *folder, int *fd, struct tx_error *err);
 
 /* Changes when a file is written to, but not when it gains a link or a permission. */
 uint64_t tx_content_stamp(const struct stat *status);
+
+/* A whole regular file of at most `limit` bytes, with a zero after it. The caller frees it. */
+bool tx_read_text(const char *path, size_t limit, char **text, struct tx_error *err);

@@ -192,7 +192,7 @@ const struct tx_option_group tx_reading_options = {
         {"expand", 0, NULL, "turn a palette's indices into colours", TX_RECIPE_FIELD(recipe.expand),
          tx_parse_switch, NULL},
         {"salvage", 0, NULL, "read what a damaged file still holds, and say what is lost",
-         TX_RECIPE_FIELD(recipe.read.salvage), tx_parse_switch, NULL},
+         TX_RECIPE_FIELD(recipe.salvage), tx_parse_switch, NULL},
         {"no-orient", 0, NULL, "leave the image as stored, not upright",
          TX_RECIPE_FIELD(recipe.request.no_orient), tx_parse_switch, NULL},
         {"nodata", 0, "V", "treat this value as missing", TX_RECIPE_FIELD(recipe.request.nodata),

@@ -1,9 +1,11 @@
 #include "format/png_chunks.h"
 
 #include "base/io.h"
+#include "format/damage.h"
 
 #include <isa-l/crc.h>
 #include <png.h>
+#include <stdio.h>
 
 struct head {
     uint32_t length;
@@ -33,6 +35,18 @@ static bool is_movable(const struct head *head)
     return is(head, "tEXt") || is(head, "zTXt") || is(head, "iTXt") || is(head, "eXIf");
 }
 
+/* tIME and bKGD are too slight to mention, and the others help only with decoding these bytes. */
+static void note_if_unknown(const struct head *head, struct tx_png_map *map)
+{
+    static const char known[] =
+        "IHDR PLTE tRNS gAMA cHRM sRGB iCCP cICP mDCV cLLI mDCv cLLi sBIT pHYs tEXt zTXt iTXt eXIf "
+        "pCAL sCAL tIME bKGD hIST iDOT";
+    size_t used = strlen(map->unknown);
+    if (!memmem(known, sizeof known, head->type, 4) && !memmem(map->unknown, used, head->type, 4) &&
+        used + sizeof " abcd" <= sizeof map->unknown)
+        snprintf(map->unknown + used, sizeof map->unknown - used, " %.4s", head->type);
+}
+
 static bool note_chunk(const struct head *head, uint64_t offset, struct tx_png_map *map,
                        struct tx_error *err)
 {
@@ -51,6 +65,7 @@ static bool note_chunk(const struct head *head, uint64_t offset, struct tx_png_m
     if (head->length > TX_MAX_METADATA)
         return tx_fail(err, "its %.4s chunk is past the limit of 64 MiB a metadata block",
                        head->type);
+    note_if_unknown(head, map);
     map->has_profile |= is(head, "iCCP");
     map->has_transparency |= is(head, "tRNS");
     return true;
@@ -61,11 +76,18 @@ bool tx_png_map_chunks(const struct tx_input *input, struct tx_png_map *map, str
     *map = (struct tx_png_map){.end = TX_PNG_SIGNATURE_SIZE};
     for (;;) {
         struct head head;
+        map->unended = map->data_end && input->size - map->end < TX_PNG_FRAME_SIZE;
+        if (map->unended)
+            return true;
         if (!read_head(input->fd, map->end, &head, err))
-            return false;
+            return map->data_end && tx_salvages_without(input, "what follows", err);
         uint64_t next = map->end + TX_PNG_FRAME_SIZE + head.length;
-        if (next > input->size)
-            return tx_fail(err, "truncated: the file ends inside its %.4s chunk", head.type);
+        if (next > input->size) {
+            tx_fail(err, "truncated: the file ends inside its %.4s chunk", head.type);
+            bool in_data = is(&head, "IDAT");
+            return (map->data_end || in_data) && tx_salvages_without(input, "the rest", err) &&
+                   (!in_data || note_chunk(&head, map->end, map, err));
+        }
         if (is(&head, "IEND"))
             return map->data_end || tx_fail(err, "corrupt: it has no IDAT chunk, so no samples");
         if (!note_chunk(&head, map->end, map, err))
@@ -118,12 +140,13 @@ static void enter_chunk(struct tx_png_data *stream, const uint8_t *head)
     stream->crc = crc32_gzip_refl(0, head + 4, 4);
 }
 
-bool tx_png_data_start(struct tx_png_data *stream, int fd, const struct tx_png_map *map,
-                       struct tx_error *err)
+bool tx_png_data_start(struct tx_png_data *stream, const struct tx_input *input,
+                       const struct tx_png_map *map, struct tx_error *err)
 {
-    *stream = (struct tx_png_data){.fd = fd, .position = map->data_start, .end = map->data_end};
+    *stream =
+        (struct tx_png_data){.input = input, .position = map->data_start, .end = map->data_end};
     uint8_t head[TX_PNG_HEAD_SIZE];
-    if (!tx_read_at(fd, head, sizeof head, stream->position, err))
+    if (!tx_read_at(input->fd, head, sizeof head, stream->position, err))
         return false;
     enter_chunk(stream, head);
     return true;
@@ -136,15 +159,24 @@ bool tx_png_data_read(void *context, uint8_t *data, size_t capacity, size_t *siz
     for (*size = 0; *size == 0 && stream->position < stream->end;) {
         /* One read also takes the chunk's CRC and the head of the next. */
         *size = TX_MIN(stream->left, capacity - TX_PNG_FRAME_SIZE);
-        if (!tx_read_at(stream->fd, data, *size + TX_PNG_FRAME_SIZE, stream->position, err))
+        size_t present = TX_MIN(*size + TX_PNG_FRAME_SIZE, stream->input->size - stream->position);
+        if (!tx_read_at(stream->input->fd, data, present, stream->position, err))
             return false;
+        if (present < *size + 4) { /* a salvaged file ends here */
+            *size = TX_MIN(*size, present);
+            stream->end = stream->position;
+            return true;
+        }
+        memset(data + present, 0, *size + TX_PNG_FRAME_SIZE - present);
         stream->crc = crc32_gzip_refl(stream->crc, data, *size);
         stream->position += *size;
         stream->left -= (uint32_t)*size;
         if (stream->left)
             continue;
-        if (stream->crc != png_get_uint_32(data + *size))
-            return tx_fail(err, "corrupt: an IDAT chunk fails its checksum");
+        if (stream->crc != png_get_uint_32(data + *size) &&
+            !tx_fail(err, "corrupt: an IDAT chunk fails its checksum") &&
+            !tx_salvages_without(stream->input, "knowing which rows are wrong", err))
+            return false;
         stream->position += 4;
         enter_chunk(stream, data + *size + 4);
     }

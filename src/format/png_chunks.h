@@ -10,6 +10,8 @@ struct tx_png_map {
     uint64_t data_start, data_end; /* the run of IDAT chunks */
     uint64_t end;                  /* where IEND starts */
     bool has_profile, has_transparency;
+    bool unended;     /* the file stops without IEND */
+    char unknown[32]; /* the first few kinds of chunk that texel does not carry over */
 };
 
 /* Fails if the file is cut short or animated, or if a chunk is past the limit for metadata. */
@@ -28,14 +30,14 @@ bool tx_png_read_reordered(struct tx_png_reordered *file, uint8_t *data, size_t 
 
 /* Reads the zlib stream out of the IDAT chunks, and verifies their CRCs. */
 struct tx_png_data {
-    int fd;
+    const struct tx_input *input;
     uint64_t position, end;
     uint32_t left; /* in the present chunk */
     uint32_t crc;
 };
 
-bool tx_png_data_start(struct tx_png_data *stream, int fd, const struct tx_png_map *map,
-                       struct tx_error *err);
+bool tx_png_data_start(struct tx_png_data *stream, const struct tx_input *input,
+                       const struct tx_png_map *map, struct tx_error *err);
 
 /* A tx_inflate_source. `capacity` must be more than TX_PNG_FRAME_SIZE. */
 bool tx_png_data_read(void *context, uint8_t *data, size_t capacity, size_t *size,

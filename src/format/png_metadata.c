@@ -13,22 +13,37 @@
  * the block's name, its size and its bytes in hexadecimal. */
 #define RAW_KEYWORD "Raw profile type "
 
-#define CODE_POINTS "cICP"
+/* Pillow refuses a text that inflates past a megabyte. */
+enum { CHROMATICITIES = 8, MAX_COMPRESSED_TEXT = 1000000 };
 
-enum { CHROMATICITIES = 8, LONG_TEXT = 1024 };
+/* The signalling chunks, and eXIf, which libpng drops if it starts as it does in a JPEG. */
+static const char own_chunks[TX_SIGNALLING_CHUNKS + 1][5] = {"cICP", "mDCV", "cLLI", "eXIf"};
 
 void tx_png_keep_metadata(png_structp png)
 {
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep)CODE_POINTS, 1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep)own_chunks,
+                                TX_COUNT(own_chunks));
 }
 
-static void read_code_points(png_structp png, png_infop info, struct tx_metadata *metadata)
+static const png_unknown_chunk *find_chunk(png_structp png, png_infop info, const char *name)
 {
-    png_unknown_chunkp chunk;
-    metadata->has_code_points = png_get_unknown_chunks(png, info, &chunk) > 0 &&
-                                chunk->size == sizeof metadata->code_points;
-    if (metadata->has_code_points)
-        memcpy(metadata->code_points, chunk->data, chunk->size);
+    png_unknown_chunkp chunks = NULL;
+    int count = png_get_unknown_chunks(png, info, &chunks);
+    for (int i = 0; i < count; i++)
+        if (strcmp((const char *)chunks[i].name, name) == 0 && chunks[i].size)
+            return &chunks[i];
+    return NULL;
+}
+
+static void read_signalling(png_structp png, png_infop info, struct tx_metadata *metadata)
+{
+    static const uint8_t sizes[TX_SIGNALLING_CHUNKS] = {4, 24, 8};
+    for (int i = 0; i < TX_SIGNALLING_CHUNKS; i++) {
+        const png_unknown_chunk *chunk = find_chunk(png, info, own_chunks[i]);
+        if (chunk && chunk->size == sizes[i])
+            memcpy(metadata->signalling[i].data, chunk->data,
+                   metadata->signalling[i].size = sizes[i]);
+    }
 }
 
 static void read_exif(struct tx_metadata *metadata, const uint8_t *bytes, size_t size,
@@ -93,7 +108,7 @@ static bool read_raw_block(struct tx_metadata *metadata, const png_text *text, b
                                                                            : TIFF_BYTE,
                     size, bytes);
     else if (strcasecmp(name, "exif") != 0 && strcasecmp(name, "APP1") != 0)
-        snprintf(metadata->lost, sizeof metadata->lost, "a raw profile");
+        tx_metadata_lose(metadata, "a raw profile");
     else if (!has_exif)
         read_exif(metadata, bytes, size, path);
     free(bytes);
@@ -105,7 +120,7 @@ static bool read_texts(png_structp png, png_infop info, struct tx_metadata *meta
 {
     png_textp texts = NULL;
     int count = png_get_text(png, info, &texts, NULL);
-    bool ok = true, has_exif = png_get_valid(png, info, PNG_INFO_eXIf);
+    bool ok = true, has_exif = find_chunk(png, info, "eXIf");
     for (int i = 0; ok && i < count; i++) {
         const png_text *text = &texts[i];
         if (strcmp(text->key, XMP_KEYWORD) == 0 && *text->text)
@@ -115,7 +130,10 @@ static bool read_texts(png_structp png, png_infop info, struct tx_metadata *meta
             ok = read_raw_block(metadata, text, has_exif, path, err);
         else
             ok = tx_metadata_add_text(
-                metadata, &(struct tx_text){text->key, text->text, text->lang, text->lang_key},
+                metadata,
+                &(struct tx_text){text->key, text->text, text->lang, text->lang_key,
+                                  text->compression == PNG_TEXT_COMPRESSION_zTXt ||
+                                      text->compression == PNG_ITXT_COMPRESSION_zTXt},
                 err);
     }
     return ok;
@@ -175,28 +193,26 @@ bool tx_png_read_metadata(png_structp png, png_infop info, const char *path, str
     struct tx_metadata *metadata = *result;
     metadata->from_png = true;
 
-    png_bytep exif;
-    png_uint_32 size;
-    if (png_get_eXIf_1(png, info, &size, &exif))
-        read_exif(metadata, exif, size, path);
+    const png_unknown_chunk *exif = find_chunk(png, info, "eXIf");
+    if (exif)
+        read_exif(metadata, exif->data, exif->size, path);
     if (!read_texts(png, info, metadata, path, err))
         return false;
     read_colour(png, info, metadata);
-    read_code_points(png, info, metadata);
+    read_signalling(png, info, metadata);
     read_resolution(png, info, metadata);
     if (png_get_valid(png, info, PNG_INFO_pCAL | PNG_INFO_sCAL))
-        snprintf(metadata->lost, sizeof metadata->lost, "the pCAL or sCAL calibration");
+        tx_metadata_lose(metadata, "the pCAL or sCAL calibration");
     image->metadata = metadata;
-    image->orientation = tx_metadata_orientation(metadata);
     return tx_metadata_check(metadata, err);
 }
 
-static void set_text(png_structp png, png_infop info, const struct tx_text *text, bool compress)
+static void set_text(png_structp png, png_infop info, const struct tx_text *text)
 {
     int plain = text->language ? PNG_ITXT_COMPRESSION_NONE : PNG_TEXT_COMPRESSION_NONE;
     int compressed = text->language ? PNG_ITXT_COMPRESSION_zTXt : PNG_TEXT_COMPRESSION_zTXt;
     png_text chunk = {
-        .compression = compress ? compressed : plain,
+        .compression = text->compressed ? compressed : plain,
         .key = text->keyword,
         .text = text->text,
         .lang = text->language,
@@ -220,7 +236,9 @@ static bool write_raw_block(png_structp png, png_infop info, const struct tx_tag
         end += sprintf(end, i % LINE_BYTES ? "%02x" : "\n%02x", ((const uint8_t *)tag->data)[i]);
     stpcpy(end, "\n");
     snprintf(keyword, sizeof keyword, RAW_KEYWORD "%s", name);
-    set_text(png, info, &(struct tx_text){.keyword = keyword, .text = text}, true);
+    set_text(png, info,
+             &(struct tx_text){
+                 .keyword = keyword, .text = text, .compressed = end - text < MAX_COMPRESSED_TEXT});
     free(text);
     return true;
 }
@@ -241,11 +259,11 @@ static bool write_texts(png_structp png, png_infop info, const struct tx_metadat
         const struct tx_text *text = &metadata->texts[i];
         /* libpng mends any keyword but one with nothing printable. */
         if (has_printable(text->keyword))
-            set_text(png, info, text, strlen(text->text) > LONG_TEXT);
+            set_text(png, info, text);
     }
     const char *xmp = tx_tags_text(tags, TIFFTAG_XMLPACKET);
     if (xmp)
-        set_text(png, info, &(struct tx_text){XMP_KEYWORD, (char *)xmp, "", ""}, false);
+        set_text(png, info, &(struct tx_text){XMP_KEYWORD, (char *)xmp, "", "", false});
     return write_raw_block(png, info, tx_tags_find(tags, TIFFTAG_PHOTOSHOP), "8bim", err) &&
            write_raw_block(png, info, tx_tags_find(tags, TIFFTAG_RICHTIFFIPTC), "iptc", err);
 }
@@ -291,14 +309,18 @@ static void write_colour(png_structp png, png_infop info, const struct tx_metada
         tx_notice(path, "dropped the colour profile: it is not valid in this PNG");
 }
 
-static void write_code_points(png_structp png, png_infop info, const struct tx_metadata *metadata)
+static void write_signalling(png_structp png, png_infop info, const struct tx_metadata *metadata)
 {
-    if (!metadata->has_code_points)
-        return;
-    png_unknown_chunk chunk = {CODE_POINTS, (png_bytep)metadata->code_points,
-                               sizeof metadata->code_points, PNG_HAVE_IHDR};
-    tx_png_keep_metadata(png);
-    png_set_unknown_chunks(png, info, &chunk, 1);
+    for (int i = 0; i < TX_SIGNALLING_CHUNKS; i++) {
+        png_unknown_chunk chunk = {.data = (png_bytep)metadata->signalling[i].data,
+                                   .size = metadata->signalling[i].size,
+                                   .location = PNG_HAVE_IHDR};
+        if (!chunk.size)
+            continue;
+        memcpy(chunk.name, own_chunks[i], sizeof chunk.name);
+        tx_png_keep_metadata(png);
+        png_set_unknown_chunks(png, info, &chunk, 1);
+    }
 }
 
 static void write_resolution(png_structp png, png_infop info, const struct tx_metadata *metadata,
@@ -376,7 +398,7 @@ bool tx_png_write_metadata(png_structp png, png_infop info, const struct tx_imag
         return true;
     png_set_benign_errors(png, 1);
     write_colour(png, info, image->metadata, path);
-    write_code_points(png, info, image->metadata);
+    write_signalling(png, info, image->metadata);
     write_resolution(png, info, image->metadata, path);
     return write_texts(png, info, image->metadata, err) && write_exif(png, info, image, err);
 }

@@ -1,6 +1,7 @@
 #include "codec/inflate.h"
 #include "codec/predictor.h"
 #include "codec/unfilter.h"
+#include "format/damage.h"
 #include "format/png_file.h"
 #include "kernels/png_filter.h"
 
@@ -13,6 +14,7 @@ struct png_page {
     struct tx_page page;
     const struct tx_png_file *file;
     bool started;
+    int lost_rows; /* under --salvage */
 
     struct tx_png_data data;
     struct tx_inflater *inflater;
@@ -74,22 +76,22 @@ static void key_to_alpha(const struct tx_png_file *file, uint8_t *row)
         spread(row, width, file->key, 3, 1);
 }
 
-static bool check_indices(const struct tx_png_file *file, const uint8_t *row, struct tx_error *err)
+static void check_indices(const struct tx_png_file *file, const uint8_t *row)
 {
     if (file->palette->size >= 1 << file->depth)
-        return true;
+        return;
     uint8_t highest = 0;
     for (int x = 0; x < file->image.width; x++)
         highest = TX_MAX(highest, row[x]);
     if (highest >= file->palette->size)
-        return tx_fail(err, "corrupt: it uses index %d, but its palette has only %d colours",
-                       highest, file->palette->size);
-    return true;
+        tx_notice(file->input->path,
+                  "it has indices past the %d colours of its palette, which show as black",
+                  file->palette->size);
 }
 
 /* Stored rows to samples. At 8 bits and more `dst` may be `src`. */
-static bool convert(const struct tx_png_file *file, uint8_t *dst, size_t dst_pitch,
-                    const uint8_t *src, size_t src_pitch, int rows, struct tx_error *err)
+static void convert(const struct tx_png_file *file, uint8_t *dst, size_t dst_pitch,
+                    const uint8_t *src, size_t src_pitch, int rows)
 {
     for (int y = 0; y < rows; y++, dst += dst_pitch, src += src_pitch) {
         if (file->depth < 8)
@@ -100,10 +102,9 @@ static bool convert(const struct tx_png_file *file, uint8_t *dst, size_t dst_pit
             memcpy(dst, src, file->row_size);
         if (file->has_key)
             key_to_alpha(file, dst);
-        if (file->palette && !check_indices(file, dst, err))
-            return false;
+        if (file->palette)
+            check_indices(file, dst);
     }
-    return true;
 }
 
 static bool check_memory(const struct tx_png_file *file, size_t need, const char *what,
@@ -116,13 +117,18 @@ static bool check_memory(const struct tx_png_file *file, size_t need, const char
 
 static bool open_stream(struct png_page *self, struct tx_error *err)
 {
-    return tx_png_data_start(&self->data, self->file->input->fd, &self->file->map, err) &&
+    return tx_png_data_start(&self->data, self->file->input, &self->file->map, err) &&
            tx_inflater_open(tx_png_data_read, &self->data, &self->inflater, err);
 }
 
 static bool verify_stream(struct png_page *self, struct tx_error *err)
 {
-    return tx_inflater_finish(self->inflater, err) && tx_png_data_finish(&self->data, err);
+    const struct tx_png_file *file = self->file;
+    if (!tx_inflater_finish(self->inflater, err) || !tx_png_data_finish(&self->data, err))
+        return tx_salvages_without(file->input, "knowing which rows are wrong", err);
+    if (file->map.unended)
+        tx_notice(file->input->path, "it ends without IEND, but every row is there");
+    return true;
 }
 
 /* libpng only warns of a bad checksum that comes after the last row. */
@@ -130,9 +136,13 @@ static bool start_interlaced(struct png_page *self, struct tx_error *err)
 {
     const struct tx_png_file *file = self->file;
     size_t size = file->row_size * file->image.height;
-    return check_memory(file, size, "this interlaced PNG", err) && open_stream(self, err) &&
-           verify_stream(self, err) && tx_buffer_reserve(&self->stored, size, err) &&
-           tx_png_deinterlace(file, self->stored.data, err);
+    if (!check_memory(file, size, "this interlaced PNG", err) || !open_stream(self, err) ||
+        !verify_stream(self, err) || !tx_buffer_reserve(&self->stored, size, err))
+        return false;
+    if (file->input->salvage)
+        memset(self->stored.data, 0, size);
+    return tx_png_deinterlace(file, self->stored.data, err) ||
+           tx_salvages_without(file->input, "the texels of its later passes, which are blank", err);
 }
 
 static bool read_interlaced(struct tx_page *page, struct tx_rect rect, uint8_t *dst, size_t pitch,
@@ -141,8 +151,10 @@ static bool read_interlaced(struct tx_page *page, struct tx_rect rect, uint8_t *
     struct png_page *self = (struct png_page *)page;
     const struct tx_png_file *file = self->file;
     self->started = self->started || start_interlaced(self, err);
-    return self->started && convert(file, dst, pitch, self->stored.data + rect.y * file->row_size,
-                                    file->row_size, rect.height, err);
+    if (self->started)
+        convert(file, dst, pitch, self->stored.data + rect.y * file->row_size, file->row_size,
+                rect.height);
+    return self->started;
 }
 
 static bool start(struct png_page *self, struct tx_error *err)
@@ -153,7 +165,8 @@ static bool start(struct png_page *self, struct tx_error *err)
     size_t copies = file->depth < 8 ? 2 : 1;
     if (!check_memory(file, (copies + 1) * stride, "one row", err))
         return false;
-    self->step_rows = (int)TX_MIN(rows, (file->memory / stride - 1) / copies);
+    self->step_rows =
+        file->input->salvage ? 1 : (int)TX_MIN(rows, (file->memory / stride - 1) / copies);
     size_t size = TX_MIN(self->step_rows, file->image.height) * stride;
     if (!tx_buffer_reserve(&self->filtered, size, err) ||
         !tx_buffer_reserve(&self->above, stride, err) ||
@@ -185,7 +198,8 @@ static bool read_step(struct png_page *self, uint8_t *dst, size_t pitch, int cou
     size_t stored_pitch = file->depth < 8 ? file->row_size : pitch;
     TX_ISA_PICK(tx_unfilter)->undo(&rows, stored, stored_pitch);
     memcpy(self->above.data, stored + (count - 1) * stored_pitch, file->row_size);
-    return convert(file, dst, pitch, stored, stored_pitch, count, err);
+    convert(file, dst, pitch, stored, stored_pitch, count);
+    return true;
 }
 
 static bool read_rows(struct tx_page *page, struct tx_rect rect, uint8_t *dst, size_t pitch,
@@ -195,10 +209,20 @@ static bool read_rows(struct tx_page *page, struct tx_rect rect, uint8_t *dst, s
     self->started = self->started || start(self, err);
     if (!self->started)
         return false;
-    for (int y = 0; y < rect.height; y += self->step_rows)
-        if (!read_step(self, dst + y * pitch, pitch, TX_MIN(self->step_rows, rect.height - y), err))
+    const struct tx_input *input = self->file->input;
+    for (int y = 0; y < rect.height; y += self->step_rows) {
+        if (!self->lost_rows &&
+            read_step(self, dst + y * pitch, pitch, TX_MIN(self->step_rows, rect.height - y), err))
+            continue;
+        if (!self->lost_rows && !tx_salvages(input, err))
             return false;
-    return rect.y + rect.height < page->image.height || verify_stream(self, err);
+        if (!self->lost_rows++)
+            tx_notice(input->path,
+                      "%s; salvaged without the last %d of its %d rows, which are blank",
+                      err->cause, page->image.height - rect.y - y, page->image.height);
+        memset(dst + y * pitch, 0, tx_image_row_size(&page->image));
+    }
+    return rect.y + rect.height < page->image.height || self->lost_rows || verify_stream(self, err);
 }
 
 static void close_page(struct tx_page *page)

@@ -1,13 +1,18 @@
 #include "base/io.h"
 #include "codec/inflate.h"
+#include "format/damage.h"
 #include "format/format.h"
 #include "format/png_file.h"
 #include "format/png_format.h"
 #include "format/png_metadata.h"
-#include "meta/metadata.h"
+#include "meta/content.h"
+#include "meta/sidecars.h"
 
 #include <png.h>
 #include <stdlib.h>
+
+/* libpng's time grows with the square of their number. */
+enum { MAX_TEXTS = 20000 };
 
 /* One pass of libpng over the file. */
 struct pass {
@@ -15,7 +20,8 @@ struct pass {
     png_infop info;
     struct tx_png_reordered source;
     struct tx_error *err;
-    bool past_limit;
+    bool past_limit, too_many_texts;
+    char broken[5]; /* a chunk that gives the samples meaning, and fails its checksum */
 };
 
 bool tx_png_recognise(const uint8_t *head, size_t size)
@@ -36,6 +42,16 @@ static void on_warning(png_structp png, png_const_charp message)
 {
     struct pass *pass = png_get_error_ptr(png);
     pass->past_limit |= strstr(message, "insufficient memory") || strstr(message, "exceeds appl");
+    pass->too_many_texts |= strstr(message, "in chunk cache") != NULL;
+    if (!strstr(message, ": CRC error"))
+        return;
+    char type[5];
+    snprintf(type, sizeof type, "%.4s", message);
+    if (strstr("tRNS gAMA cHRM sRGB iCCP cICP sBIT eXIf pHYs", type))
+        memcpy(pass->broken, type, sizeof type);
+    else
+        tx_notice(pass->source.input->path, "its %s chunk fails its checksum, and is left out",
+                  type);
 }
 
 static void on_read(png_structp png, png_bytep data, size_t size)
@@ -54,7 +70,8 @@ static bool guard(struct pass *pass, pass_work *work, void *context)
     png_set_read_fn(pass->png, pass, on_read);
     png_set_user_limits(pass->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_chunk_malloc_max(pass->png, TX_MAX_METADATA);
-    png_set_crc_action(pass->png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+    png_set_chunk_cache_max(pass->png, MAX_TEXTS);
+    png_set_crc_action(pass->png, PNG_CRC_ERROR_QUIT, PNG_CRC_WARN_DISCARD);
     png_set_option(pass->png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
     png_set_option(pass->png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
     tx_png_keep_metadata(pass->png);
@@ -168,6 +185,10 @@ static bool describe(struct pass *pass, void *context)
 
     if (pass->past_limit)
         return tx_fail(pass->err, "a chunk inflates past the limit of 64 MiB a metadata block");
+    if (*pass->broken &&
+        !tx_fail(pass->err, "corrupt: its %s chunk fails its checksum", pass->broken) &&
+        !tx_salvages_without(file->input, "it", pass->err))
+        return false;
     if (!tx_check_size(width, height, file->channels, pass->err))
         return false;
     if (file->row_size * height / TX_DEFLATE_MAX_RATIO > file->map.data_end - file->map.data_start)
@@ -190,8 +211,22 @@ static bool describe(struct pass *pass, void *context)
             read_key(pass, file);
     }
     notice_losses(pass, file);
-    return tx_png_read_metadata(pass->png, pass->info, file->input->path, image, &file->metadata,
-                                pass->err);
+    const struct tx_input *input = file->input;
+    if (!tx_png_read_metadata(pass->png, pass->info, input->path, image, &file->metadata,
+                              pass->err) ||
+        !tx_sidecars_read(input->path, input->sidecars, file->metadata, image, pass->err))
+        return false;
+    image->orientation = tx_metadata_orientation(file->metadata);
+    if (*file->map.unknown)
+        tx_metadata_lose(file->metadata, "the PNG chunk%s%s", file->map.unknown[5] ? "s" : "",
+                         file->map.unknown);
+    if (pass->too_many_texts)
+        tx_metadata_lose(file->metadata, "the texts past the limit of 20,000");
+    if (input->sidecars & 1U << TX_SIDECAR_MASK)
+        return tx_fail(
+            pass->err,
+            "it has a .msk, which texel reads only beside a TIFF; gdal_translate makes one");
+    return true;
 }
 
 static void close_reader(struct tx_reader *reader)
@@ -221,6 +256,7 @@ bool tx_png_open_reader(const struct tx_input *input, const struct tx_read_optio
     file->reader = (struct tx_reader){
         .format = &tx_formats[TX_FORMAT_PNG],
         .page_count = 1,
+        .has_overviews = input->sidecars & 1U << TX_SIDECAR_OVERVIEWS,
         .open_page = tx_png_open_page,
         .close = close_reader,
     };

@@ -9,8 +9,9 @@
 struct tx_input {
     int fd;
     uint64_t size;
-    const char *path; /* for notices; errors get their path from the caller */
-    bool named;       /* the path is that of a file, which may have sidecars */
+    const char *path;  /* for notices; errors get their path from the caller */
+    unsigned sidecars; /* a bit for each enum tx_sidecar that lies beside it */
+    bool salvage;      /* read what a damaged file still holds, and tell what is lost */
 };
 
 struct tx_raw_layout {
@@ -25,7 +26,6 @@ struct tx_read_options {
     struct tx_raw_layout raw;
     const char *axes; /* --axes: distinct letters of "phwc", with h and w; or NULL */
     size_t memory;    /* the most that decoding one page may hold; beyond it, fail with the need */
-    bool salvage;     /* read what a damaged file still holds, and tell what is lost */
 };
 
 /* Which rectangles a page can give. */

@@ -14,8 +14,17 @@ static const char *const damage_warnings[] = {
 
 static void record(struct tx_tiff_handle *handle, const char *kind, const char *cause)
 {
+    const char *line = strstr(cause, " at line ");
+    if (handle->counts_bad_lines && line && !strstr(cause, "EOF")) {
+        char place[sizeof handle->last_bad_line];
+        snprintf(place, sizeof place, "%.*s", (int)strcspn(line, "("), line);
+        handle->bad_lines += strcmp(place, handle->last_bad_line) != 0;
+        memcpy(handle->last_bad_line, place, sizeof place);
+        return;
+    }
     if (!handle->failed)
-        snprintf(handle->cause, sizeof handle->cause, "%s%.700s", kind, cause);
+        snprintf(handle->cause, sizeof handle->cause, "%s%.*s", kind, (int)strcspn(cause, "\n"),
+                 cause);
     handle->failed = true;
 }
 
@@ -59,7 +68,10 @@ static tmsize_t read_bytes(thandle_t context, void *data, tmsize_t wanted)
         return -1;
     }
     handle->position += size;
-    return (tmsize_t)size;
+    if (!handle->pads)
+        return (tmsize_t)size;
+    memset((uint8_t *)data + size, 0, (size_t)wanted - size);
+    return wanted;
 }
 
 static tmsize_t write_bytes(thandle_t context, void *data, tmsize_t size)

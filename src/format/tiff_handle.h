@@ -12,6 +12,11 @@ struct tx_tiff_handle {
     struct tx_chunk *capture;     /* what libtiff writes is added to it, or else discarded */
     uint64_t position, written;
 
+    bool pads; /* with zeros, a strip that the file ends in; libtiff would decode none of it */
+    bool counts_bad_lines; /* a fax decoder finds its way again at the next line */
+    int bad_lines;
+    char last_bad_line[48];
+
     bool failed; /* libtiff has reported an error, or damage in a warning */
     char cause[sizeof((struct tx_error *)0)->cause];
 };

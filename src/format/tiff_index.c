@@ -1,7 +1,9 @@
 #include "format/tiff_index.h"
 
 #include "base/grow.h"
-#include "base/image.h"
+#include "base/io.h"
+#include "format/damage.h"
+#include "meta/aperio.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -14,12 +16,14 @@ struct summary {
 };
 
 struct walk {
+    const struct tx_input *input;
     const struct tx_container *container;
     struct tx_tiff_index *index;
     void *seen;     /* a search tree of offsets */
     uint64_t bytes; /* taken by the directories so far */
     struct summary last_page;
     uint64_t first_image; /* the page of a file that holds only reduced images */
+    bool is_slide;        /* Aperio marks neither its smaller levels nor its label */
 };
 
 static bool walk_chain(struct walk *walk, uint64_t offset, const struct summary *parent, int depth,
@@ -66,6 +70,17 @@ static bool is_exif_thumbnail(const struct walk *walk, const struct tx_directory
            walk->last_page.width >= 2 * image->width && walk->last_page.height >= 2 * image->height;
 }
 
+static bool is_aperio(const struct tx_directory *directory)
+{
+    const struct tx_entry *entry = tx_directory_find(directory, TIFFTAG_IMAGEDESCRIPTION);
+    char start[sizeof TX_APERIO_MARK] = "";
+    struct tx_error ignored;
+    return entry && entry->count > sizeof start &&
+           tx_read_at(directory->container->fd, start, sizeof start - 1,
+                      tx_entry_offset(directory->container, entry), &ignored) &&
+           strcmp(start, TX_APERIO_MARK) == 0;
+}
+
 static struct summary summarise(const struct walk *walk, const struct tx_directory *directory,
                                 const struct summary *parent)
 {
@@ -84,6 +99,8 @@ static struct summary summarise(const struct walk *walk, const struct tx_directo
         kind & FILETYPE_REDUCEDIMAGE ||
         tx_directory_number(directory, TIFFTAG_OSUBFILETYPE) == OFILETYPE_REDUCEDIMAGE ||
         (parent && (image.width < parent->width || image.height < parent->height)) ||
+        (walk->is_slide &&
+         (image.width != walk->last_page.width || image.height != walk->last_page.height)) ||
         is_exif_thumbnail(walk, directory, &image);
     return image;
 }
@@ -113,6 +130,7 @@ static bool file_away(struct walk *walk, const struct summary *image, uint64_t o
     if (!walk->first_image)
         walk->first_image = offset;
     index->has_overviews |= image->reduced && image->tiled && index->count;
+    index->has_pictures |= image->reduced && !image->tiled && walk->is_slide;
     if (image->reduced)
         return true;
     if (!image->mask) {
@@ -145,6 +163,13 @@ static bool walk_children(struct walk *walk, const struct tx_directory *director
     return ok;
 }
 
+static bool end_early(const struct walk *walk, struct tx_error *err)
+{
+    char lost[64];
+    snprintf(lost, sizeof lost, "whatever followed page %d", walk->index->count - 1);
+    return walk->index->count && tx_salvages_without(walk->input, lost, err);
+}
+
 /* A chain that leads back to a known directory has shown all that it holds. */
 static bool walk_chain(struct walk *walk, uint64_t offset, const struct summary *parent, int depth,
                        struct tx_error *err)
@@ -157,8 +182,15 @@ static bool walk_chain(struct walk *walk, uint64_t offset, const struct summary 
         if (seen)
             return true;
         if (!tx_directory_read(walk->container, offset, &directory, err))
-            return false;
+            return end_early(walk, err);
         struct summary image = summarise(walk, &directory, parent);
+        if (directory.count && walk->index->count && !image.reduced &&
+            !tx_directory_find(&directory, TIFFTAG_IMAGEWIDTH)) {
+            tx_directory_free(&directory);
+            return tx_fail(err, "damaged: a directory pointer leads to no image") ||
+                   end_early(walk, err);
+        }
+        walk->is_slide |= !walk->first_image && directory.next && is_aperio(&directory);
         uint64_t size = tx_directory_link_position(directory.count, walk->container->big_tiff);
         bool ok = directory.count == 0 ||
                   (count_bytes(walk, size, err) && file_away(walk, &image, offset, err) &&
@@ -171,10 +203,10 @@ static bool walk_chain(struct walk *walk, uint64_t offset, const struct summary 
     return true;
 }
 
-bool tx_tiff_index_read(const struct tx_container *container, struct tx_tiff_index *index,
-                        struct tx_error *err)
+bool tx_tiff_index_read(const struct tx_input *input, const struct tx_container *container,
+                        struct tx_tiff_index *index, struct tx_error *err)
 {
-    struct walk walk = {.container = container, .index = index};
+    struct walk walk = {.input = input, .container = container, .index = index};
     bool ok = walk_chain(&walk, container->first_directory, NULL, 0, err);
     tdestroy(walk.seen, free);
     if (!ok || index->count)

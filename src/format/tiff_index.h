@@ -1,6 +1,7 @@
 /* Which of a TIFF's directories are its pages, and which their masks. */
 #pragma once
 
+#include "format/reader.h"
 #include "meta/directory.h"
 
 struct tx_tiff_page_place {
@@ -13,8 +14,9 @@ struct tx_tiff_index {
     struct tx_tiff_page_place *pages;
     int count;
     bool has_overviews; /* reduced images in tiles, which thumbnails are not */
+    bool has_pictures;  /* a slide's thumbnail, label or macro image */
     bool pages_differ;  /* or may, in size, depth or channels */
 };
 
-bool tx_tiff_index_read(const struct tx_container *container, struct tx_tiff_index *index,
-                        struct tx_error *err);
+bool tx_tiff_index_read(const struct tx_input *input, const struct tx_container *container,
+                        struct tx_tiff_index *index, struct tx_error *err);

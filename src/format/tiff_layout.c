@@ -1,6 +1,7 @@
 #include "format/tiff_layout.h"
 
 #include "codec/inflate.h"
+#include "format/damage.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -36,6 +37,13 @@ static const struct codec {
     {COMPRESSION_PIXARLOG, "pixarlog", false, false, 0},
     {COMPRESSION_THUNDERSCAN, "thunderscan", false, false, 0},
     {COMPRESSION_NEXT, "next", false, false, 0},
+    {COMPRESSION_JP2000, "jpeg 2000", false, false, 0},
+    {33003, "jpeg 2000", false, false, 0}, /* Aperio's */
+    {33005, "jpeg 2000", false, false, 0},
+    {34933, "png", false, false, 0},
+    {34934, "jpeg xr", false, false, 0},
+    {50002, "jpeg xl", false, false, 0},
+    {52546, "jpeg xl", false, false, 0},
     {0, "other", false, false, 0},
 };
 
@@ -104,6 +112,20 @@ static bool read_palette(struct tx_image *image, TIFF *tiff, struct tx_error *er
     return true;
 }
 
+/* GDAL shows a colour map on grey as a palette. ImageJ means one as a way to show measurements. */
+static bool has_class_colours(const struct tx_image *image, TIFF *tiff,
+                              const struct tx_directory *directory)
+{
+    const struct tx_entry *entry = tx_directory_find(directory, TIFFTAG_COLORMAP);
+    const char *description;
+    uint16_t *map[3];
+    return entry && image->type <= TX_U16 && image->channels <= 2 &&
+           entry->count == (uint64_t)3 << image->bits &&
+           TIFFGetField(tiff, TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]) &&
+           !(TIFFGetField(tiff, TIFFTAG_IMAGEDESCRIPTION, &description) &&
+             strncmp(description, "ImageJ=", 7) == 0);
+}
+
 static enum tx_model model_of(TIFF *tiff, int photometric, int colours)
 {
     switch (photometric) {
@@ -124,8 +146,14 @@ static enum tx_model model_of(TIFF *tiff, int photometric, int colours)
     }
 }
 
-static void find_alpha(struct tx_image *image, TIFF *tiff)
+/* OpenCV writes RGBA without saying what the fourth sample is. libtiff makes up the tag. */
+static void find_alpha(struct tx_image *image, TIFF *tiff, const struct tx_directory *directory)
 {
+    if (image->model == TX_MODEL_RGB && image->channels == 4 &&
+        !tx_directory_find(directory, TIFFTAG_EXTRASAMPLES)) {
+        image->alpha = 3;
+        return;
+    }
     uint16_t count, *kinds;
     if (!TIFFGetField(tiff, TIFFTAG_EXTRASAMPLES, &count, &kinds))
         return;
@@ -138,7 +166,8 @@ static void find_alpha(struct tx_image *image, TIFF *tiff)
     }
 }
 
-static bool read_image(struct tx_tiff_layout *layout, TIFF *tiff, struct tx_error *err)
+static bool read_image(struct tx_tiff_layout *layout, TIFF *tiff,
+                       const struct tx_directory *directory, struct tx_error *err)
 {
     uint32_t width = long_field(tiff, TIFFTAG_IMAGEWIDTH, 0);
     uint32_t height = long_field(tiff, TIFFTAG_IMAGELENGTH, 0);
@@ -159,11 +188,13 @@ static bool read_image(struct tx_tiff_layout *layout, TIFF *tiff, struct tx_erro
     if (!tx_type_is_float(type))
         image->bits = TX_MIN(bits, 32);
     image->model = model_of(tiff, layout->photometric, channels);
+    if (layout->photometric == PHOTOMETRIC_MINISBLACK && has_class_colours(image, tiff, directory))
+        image->model = TX_MODEL_PALETTE;
     image->min_is_white = layout->photometric == PHOTOMETRIC_MINISWHITE;
     if (image->model == TX_MODEL_LAB && (image->bits != 8 * tx_type_size(type) || bits > 16) &&
         !tx_type_is_float(type))
         return tx_fail(err, "%d-bit Lab colour is not supported", bits);
-    find_alpha(image, tiff);
+    find_alpha(image, tiff, directory);
     layout->packing =
         (struct tx_packing){.type = type, .bits = bits, .scale = tx_packing_scale(image)};
     return image->model != TX_MODEL_PALETTE || read_palette(image, tiff, err);
@@ -241,8 +272,6 @@ static bool choose_method(struct tx_tiff_layout *layout, TIFF *tiff,
                           const struct tx_directory *directory, struct tx_error *err)
 {
     const struct codec *codec = codec_of(layout->compression);
-    if (!TIFFIsCODECConfigured(layout->compression))
-        return tx_fail(err, "TIFF compression %d is not supported", layout->compression);
     layout->encoding = codec->name;
 
     int bits = layout->packing.bits;
@@ -331,7 +360,7 @@ static bool check_block(const struct tx_tiff_layout *layout, size_t block, uint6
            tx_fail(err, "truncated: the file ends before %s %zu does", kind, block);
 }
 
-static bool read_blocks(struct tx_tiff_layout *layout, TIFF *tiff,
+static bool read_blocks(struct tx_tiff_layout *layout, TIFF *tiff, const struct tx_input *input,
                         const struct tx_directory *directory, struct tx_error *err)
 {
     /* Old JPEG files may keep their data elsewhere, and libtiff knows where to look. */
@@ -353,8 +382,14 @@ static bool read_blocks(struct tx_tiff_layout *layout, TIFF *tiff,
     for (size_t block = 0; block < count; block++) {
         layout->offsets[block] = TIFFGetStrileOffset(tiff, (uint32_t)block);
         layout->sizes[block] = TIFFGetStrileByteCount(tiff, (uint32_t)block);
-        if (!check_block(layout, block, directory->container->size, err))
-            return false;
+        if (!check_block(layout, block, input->size, err)) {
+            if (!tx_salvages(input, err))
+                return false;
+            layout->offsets[block] = TX_CLAMP(layout->offsets[block], 1, input->size);
+            layout->sizes[block] =
+                TX_MIN(layout->sizes[block], input->size - layout->offsets[block]);
+            tx_notice(input->path, "%s; salvaged as far as it goes", err->cause);
+        }
     }
     return true;
 }
@@ -376,7 +411,8 @@ static void join_strips(struct tx_tiff_layout *layout)
 }
 
 /* Decides whether to stream, and refuses what the budget cannot hold even so. */
-static bool plan_memory(struct tx_tiff_layout *layout, size_t memory, struct tx_error *err)
+static bool plan_memory(struct tx_tiff_layout *layout, size_t memory, bool salvage,
+                        struct tx_error *err)
 {
     double strip = (double)layout->block_height * (double)tx_image_row_size(&layout->image);
     double limit = fmin(layout->down == 1 ? LONE_STRIP_LIMIT : STRIP_LIMIT, (double)memory / 4);
@@ -384,6 +420,8 @@ static bool plan_memory(struct tx_tiff_layout *layout, size_t memory, struct tx_
     /* Some writers let a PackBits run cross rows, which libtiff reads only in whole strips. */
     if (layout->compression == COMPRESSION_PACKBITS)
         limit = (double)memory / 4;
+    else if (salvage) /* so that the rows before the damage are kept */
+        limit = 0;
     layout->streamed = !layout->tiled && layout->method != TX_TIFF_YCBCR &&
                        codec_of(layout->compression)->streams && strip > limit;
 
@@ -403,7 +441,19 @@ static bool plan_memory(struct tx_tiff_layout *layout, size_t memory, struct tx_
                    layout->tiled ? "tile" : "strip", ceil(need / (1 << 20)));
 }
 
-bool tx_tiff_layout_read(struct tx_tiff_layout *layout, TIFF *tiff,
+bool tx_tiff_check_codec(const struct tx_directory *directory, struct tx_error *err)
+{
+    int compression = (uint16_t)tx_directory_number(directory, TIFFTAG_COMPRESSION);
+    const struct codec *codec = codec_of(compression);
+    if (!compression || TIFFIsCODECConfigured(compression))
+        return true;
+    return codec->compression
+               ? tx_fail(err, "its compression, %s, is not supported by the installed libtiff",
+                         codec->name)
+               : tx_fail(err, "TIFF compression %d is not supported", compression);
+}
+
+bool tx_tiff_layout_read(struct tx_tiff_layout *layout, TIFF *tiff, const struct tx_input *input,
                          const struct tx_directory *directory, bool masked, size_t memory,
                          struct tx_error *err)
 {
@@ -421,16 +471,16 @@ bool tx_tiff_layout_read(struct tx_tiff_layout *layout, TIFF *tiff,
     if (compression == COMPRESSION_SGILOG || compression == COMPRESSION_SGILOG24)
         TIFFSetField(tiff, TIFFTAG_SGILOGDATAFMT, SGILOGDATAFMT_FLOAT);
 
-    if (!read_image(layout, tiff, err) || !read_nodata(layout, directory, err) ||
+    if (!read_image(layout, tiff, directory, err) || !read_nodata(layout, directory, err) ||
         !choose_method(layout, tiff, directory, err) || !read_grid(layout, tiff, err) ||
-        !read_blocks(layout, tiff, directory, err))
+        !read_blocks(layout, tiff, input, directory, err))
         return false;
     if (layout->method == TX_TIFF_STORED && !layout->tiled)
         join_strips(layout);
     layout->image.mask = masked;
     layout->image.channels += masked;
     layout->packing.channels = layout->image.channels;
-    return plan_memory(layout, memory, err);
+    return plan_memory(layout, memory, input->salvage, err);
 }
 
 void tx_tiff_layout_free(struct tx_tiff_layout *layout)

@@ -33,9 +33,12 @@ struct tx_tiff_layout {
     uint64_t *offsets, *sizes; /* both 0 for a block that is not stored; NULL for old JPEG */
 };
 
+/* Fails, by the codec's name, if libtiff lacks it. */
+bool tx_tiff_check_codec(const struct tx_directory *directory, struct tx_error *err);
+
 /* With `masked`, texels get one more channel, which reading leaves alone. Whether or not it fails,
  * the caller frees the layout. */
-bool tx_tiff_layout_read(struct tx_tiff_layout *layout, TIFF *tiff,
+bool tx_tiff_layout_read(struct tx_tiff_layout *layout, TIFF *tiff, const struct tx_input *input,
                          const struct tx_directory *directory, bool masked, size_t memory,
                          struct tx_error *err);
 void tx_tiff_layout_free(struct tx_tiff_layout *layout);

@@ -3,6 +3,7 @@
 #include "base/io.h"
 #include "codec/inflate.h"
 #include "codec/predictor.h"
+#include "format/damage.h"
 
 #include <stdlib.h>
 
@@ -23,6 +24,7 @@ struct tx_tiff_decoder {
 
     struct tx_inflater *inflater;
     uint64_t position, end; /* of the inflater's input */
+    size_t broken_block;    /* plus one: where a salvaged stream has failed */
 };
 
 /* What a read wants of one block. */
@@ -54,6 +56,9 @@ static bool configure(const struct tx_tiff_layout *layout, struct tx_tiff_decode
                       struct tx_error *err)
 {
     TIFF *tiff = decoder->handle->tiff;
+    decoder->handle->pads = decoder->input->salvage;
+    decoder->handle->counts_bad_lines = layout->compression == COMPRESSION_CCITTFAX3 ||
+                                        (decoder->input->salvage && layout->image.bits == 1);
     if (layout->method == TX_TIFF_YCBCR) {
         char cause[1024];
         if (!TIFFRGBAImageBegin(&decoder->converter, tiff, 1, cause))
@@ -334,6 +339,43 @@ static bool read_part(const struct tx_tiff_layout *layout, struct tx_tiff_decode
     return read_whole_block(layout, decoder, part, err);
 }
 
+/* What cannot be decoded is left blank: a row at a time where rows come apart, else the block. */
+static bool salvage_part(struct tx_tiff_raster *raster, struct tx_tiff_decoder *decoder,
+                         const struct part *part, uint64_t shift, struct tx_error *err)
+{
+    const struct tx_tiff_layout *layout = &raster->layout;
+    struct part piece = *part;
+    if (layout->streamed || layout->method == TX_TIFF_STORED)
+        piece.rect.height = 1;
+    for (; piece.rect.y < part->rect.y + part->rect.height;
+         piece.rect.y += piece.rect.height, piece.dst += part->pitch) {
+        bool broken = layout->streamed && decoder->broken_block == part->block + 1;
+        if (!broken && read_part(layout, decoder, &piece, shift, err))
+            continue;
+        if (!broken && !tx_salvages(raster->input, err))
+            return false;
+        if (decoder->handle)
+            decoder->handle->failed = false;
+        decoder->broken_block = part->block + 1;
+        raster->lost_texels += tx_area(piece.rect);
+        fill_blank(layout, &piece);
+    }
+    return true;
+}
+
+/* A fax machine takes a page with a few bad lines for received. */
+static bool count_bad_lines(struct tx_tiff_raster *raster, struct tx_tiff_handle *handle,
+                            struct tx_error *err)
+{
+    if (!handle || !handle->bad_lines)
+        return true;
+    int count = raster->bad_lines += handle->bad_lines;
+    handle->bad_lines = 0;
+    if (count <= raster->layout.image.height / 100 || raster->input->salvage)
+        return true;
+    return tx_fail(err, "damaged: more than 1 in 100 of the fax's lines are bad");
+}
+
 /* ICC's Lab offsets a and b by half the range, and at 16 bits its L ends at 65280. */
 static void convert_icc_lab_row(const struct tx_image *image, uint8_t *row, size_t texels)
 {
@@ -374,8 +416,12 @@ static bool read_planes(struct tx_tiff_raster *raster, struct tx_tiff_decoder *d
                 return false;
             decoder = *stream;
         }
-        if (!read_part(layout, decoder, &part, shift, err))
+        if (!(raster->input->salvage ? salvage_part(raster, decoder, &part, shift, err)
+                                     : read_part(layout, decoder, &part, shift, err)) ||
+            !count_bad_lines(raster, decoder->handle, err)) {
+            tx_salvages(raster->input, err);
             return false;
+        }
         part.block += (size_t)layout->across * layout->down;
         part.dst += tx_type_size(layout->image.type);
     }
@@ -439,13 +485,15 @@ bool tx_tiff_raster_open(struct tx_tiff_raster *raster, const struct tx_input *i
     /* Before libtiff, whose own complaint would not name the limit. */
     uint64_t width = tx_directory_number(directory, TIFFTAG_IMAGEWIDTH);
     uint64_t height = tx_directory_number(directory, TIFFTAG_IMAGELENGTH);
-    if (!tx_check_size(TX_CLAMP(width, 1, UINT32_MAX), TX_CLAMP(height, 1, UINT32_MAX), 1, err))
+    if (!tx_check_size(TX_CLAMP(width, 1, UINT32_MAX), TX_CLAMP(height, 1, UINT32_MAX), 1, err) ||
+        !tx_tiff_check_codec(directory, err))
         return false;
 
     struct tx_tiff_handle *handle;
     if (!tx_tiff_handle_open(input, directory->offset, memory, &handle, err))
         return false;
-    bool ok = tx_tiff_layout_read(&raster->layout, handle->tiff, directory, masked, memory, err);
+    bool ok =
+        tx_tiff_layout_read(&raster->layout, handle->tiff, input, directory, masked, memory, err);
     if (ok && needs_libtiff(&raster->layout))
         ok = make_decoder(raster, handle, &raster->idle, err);
     else
@@ -456,8 +504,25 @@ bool tx_tiff_raster_open(struct tx_tiff_raster *raster, const struct tx_input *i
     return raster->streams || tx_fail_memory(err);
 }
 
+static void mention_damage(const struct tx_tiff_raster *raster)
+{
+    const struct tx_image *image = &raster->layout.image;
+    int lines = raster->bad_lines;
+    if (lines && (lines <= image->height / 100 || raster->input->salvage))
+        tx_notice(raster->input->path, "the fax has %d bad line%s in %d", lines,
+                  lines == 1 ? "" : "s", image->height);
+    if (raster->lost_texels)
+        tx_notice(raster->input->path,
+                  "salvaged without %lld of a page's %lld texels, which are blank; others in the "
+                  "same %s may be wrong",
+                  (long long)tx_divide_up(raster->lost_texels, raster->layout.planes),
+                  (long long)image->width * image->height,
+                  raster->layout.tiled ? "tiles" : "strips");
+}
+
 void tx_tiff_raster_close(struct tx_tiff_raster *raster)
 {
+    mention_damage(raster);
     for (int plane = 0; raster->streams && plane < raster->layout.planes; plane++)
         free_decoder(raster->streams[plane]);
     free(raster->streams);

@@ -4,6 +4,7 @@
 #include "format/tiff_layout.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 /* Starts zeroed. */
 struct tx_tiff_raster {
@@ -11,6 +12,9 @@ struct tx_tiff_raster {
     const struct tx_input *input;
     uint64_t directory_offset;
     size_t memory;
+
+    atomic_int bad_lines;        /* of a fax */
+    _Atomic int64_t lost_texels; /* under --salvage; counted in each plane */
 
     pthread_mutex_t lock;
     struct tx_tiff_decoder *idle;     /* a list, which grows to one for each thread */

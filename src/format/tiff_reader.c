@@ -1,11 +1,17 @@
+#include "format/damage.h"
 #include "format/format.h"
 #include "format/tiff.h"
 #include "format/tiff_index.h"
 #include "format/tiff_raster.h"
 #include "meta/content.h"
+#include "meta/sidecars.h"
 #include "meta/stack.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct tiff_page {
     struct tx_page page;
@@ -24,6 +30,9 @@ struct tiff_reader {
     struct tx_container container;
     struct tx_tiff_index index;
     struct tx_stack *stack;
+
+    struct tx_input mask_input; /* the .msk beside it; its fd is -1 if there is none */
+    struct tx_container mask_container;
 
     struct tiff_page *first_frame; /* not NULL if all pages lie behind one directory */
 };
@@ -105,22 +114,68 @@ static void describe_page(struct tiff_page *page)
         .tile_height = layout->tiled ? layout->block_height : 0,
     };
     page->page.image.metadata = page->metadata;
-    page->page.image.orientation = tx_metadata_orientation(page->metadata);
     limit_access(&page->page, layout);
     if (layout->image.mask)
         limit_access(&page->page, &page->mask.layout);
 }
 
+static bool gives_meaning(int id)
+{
+    static const int ids[] = {
+        TIFFTAG_BITSPERSAMPLE, TIFFTAG_SAMPLEFORMAT,      TIFFTAG_EXTRASAMPLES,
+        TIFFTAG_COLORMAP,      TIFFTAG_IMAGEDESCRIPTION,  TIFFTAG_ICCPROFILE,
+        TIFFTAG_JPEGTABLES,    TIFFTAG_YCBCRCOEFFICIENTS, TIFFTAG_REFERENCEBLACKWHITE,
+        TX_TAG_GEO_SCALE,      TX_TAG_GEO_TIE_POINTS,     TX_TAG_GEO_MATRIX,
+        TX_TAG_GEO_KEYS,       TX_TAG_GEO_DOUBLES,        TX_TAG_GEO_TEXT,
+        TX_TAG_GEO_RPC,        TX_TAG_GDAL_METADATA,      TX_TAG_GDAL_NODATA,
+        TX_TAG_IMAGEJ_SIZES,   TX_TAG_IMAGEJ_BLOCKS};
+    for (size_t i = 0; i < TX_COUNT(ids); i++)
+        if (ids[i] == id)
+            return true;
+    return false;
+}
+
+/* libtiff would go on without a tag that the file's end has cut off. A lesser tag that points far
+ * outside is a writer's slip, and only that tag is lost. */
+static bool read_directory(const struct tiff_reader *reader, uint64_t offset,
+                           struct tx_directory *directory, struct tx_error *err)
+{
+    if (!tx_directory_read(&reader->container, offset, directory, err))
+        return false;
+    uint64_t size = reader->container.size;
+    int kept = 0;
+    for (int i = 0; i < directory->count; i++) {
+        struct tx_entry entry = directory->entries[i];
+        uint64_t start = tx_entry_offset(&reader->container, &entry);
+        bool cut = start && (start > size || tx_entry_size(&entry) > size - start) &&
+                   (gives_meaning(entry.id) || (start <= size + 1 && tx_tag_is_read(entry.id)));
+        if (!cut) {
+            directory->entries[kept++] = entry;
+        } else if (!tx_fail(err, "truncated: the file ends before its tag %d does", entry.id) &&
+                   !tx_salvages_without(reader->input, "that tag", err)) {
+            tx_directory_free(directory);
+            return false;
+        }
+    }
+    directory->count = kept;
+    return true;
+}
+
+/* `offset` is 0 for the mask beside the file. */
 static bool open_mask(const struct tiff_reader *reader, uint64_t offset, struct tiff_page *page,
                       struct tx_error *err)
 {
     struct tx_directory directory;
-    if (!tx_directory_read(&reader->container, offset, &directory, err))
+    if (!(offset ? tx_directory_read(&reader->container, offset, &directory, err)
+                 : tx_directory_read(&reader->mask_container,
+                                     reader->mask_container.first_directory, &directory, err)))
         return false;
-    bool ok =
-        tx_tiff_raster_open(&page->mask, reader->input, &directory, false, reader->memory, err);
+    bool ok = tx_tiff_raster_open(&page->mask, offset ? reader->input : &reader->mask_input,
+                                  &directory, false, reader->memory, err);
     tx_directory_free(&directory);
     const struct tx_image *mask = &page->mask.layout.image, *image = &page->raster->layout.image;
+    if (ok && !offset && mask->channels > 1)
+        return tx_fail(err, "its .msk has a mask for each band, but texel takes only one for all");
     return ok && ((mask->width == image->width && mask->height == image->height) ||
                   tx_fail(err, "damaged: its mask has another size than the image"));
 }
@@ -130,14 +185,15 @@ static bool load_page(const struct tiff_reader *reader, int index, struct tiff_p
 {
     struct tx_tiff_page_place place = reader->index.pages[index];
     struct tx_directory directory;
-    if (!tx_directory_read(&reader->container, place.directory, &directory, err))
+    if (!read_directory(reader, place.directory, &directory, err))
         return false;
     page->raster = &page->own_raster;
-    bool ok = tx_tiff_raster_open(page->raster, reader->input, &directory, place.mask != 0,
-                                  reader->memory, err) &&
-              (!place.mask || open_mask(reader, place.mask, page, err)) &&
-              tx_metadata_create(&page->metadata, err) &&
-              tx_metadata_read_directory(page->metadata, &directory, err);
+    bool masked = place.mask || (index == 0 && reader->mask_input.fd >= 0);
+    bool ok =
+        tx_tiff_raster_open(page->raster, reader->input, &directory, masked, reader->memory, err) &&
+        (!masked || open_mask(reader, place.mask, page, err)) &&
+        tx_metadata_create(&page->metadata, err) &&
+        tx_metadata_read_directory(page->metadata, &directory, err);
     tx_directory_free(&directory);
     if (ok) {
         tx_metadata_join_stack(page->metadata, reader->stack, index);
@@ -145,6 +201,9 @@ static bool load_page(const struct tiff_reader *reader, int index, struct tiff_p
         if (page->raster->layout.photometric == PHOTOMETRIC_LOGLUV)
             tx_notice(reader->input->path,
                       "LogLuv is read as the bands X, Y and Z of CIE XYZ, not as RGB");
+        ok = index > 0 || tx_sidecars_read(reader->input->path, reader->input->sidecars,
+                                           page->metadata, &page->page.image, err);
+        page->page.image.orientation = tx_metadata_orientation(page->metadata);
     }
     return ok;
 }
@@ -178,6 +237,8 @@ static void close_reader(struct tx_reader *base)
     struct tiff_reader *reader = (struct tiff_reader *)base;
     if (reader->first_frame)
         close_page(&reader->first_frame->page);
+    if (reader->mask_input.fd >= 0)
+        close(reader->mask_input.fd);
     tx_stack_free(reader->stack);
     free(reader->index.pages);
     free(reader);
@@ -199,14 +260,18 @@ static bool find_frames(struct tiff_reader *reader, int claimed, struct tx_error
         uint64_t start = layout->offsets[0], size = frame_size(layout);
         uint64_t directory = reader->index.pages[0].directory;
         uint64_t end = directory > start ? directory : reader->input->size;
-        if ((end - start) / size >= (uint64_t)claimed) {
+        uint64_t present = end > start ? (end - start) / size : 0;
+        bool cut = present < (uint64_t)claimed && directory < start && end > start + size + 16;
+        if (cut)
+            ok = tx_fail(err, "truncated: the file ends after %d of its %d pages", (int)present,
+                         claimed) ||
+                 tx_salvages_without(reader->input, "the others", err);
+        if (ok && (cut || present >= (uint64_t)claimed)) {
             reader->first_frame = page;
-            reader->reader.page_count = claimed;
-            return claimed <= TX_MAX_PAGES ||
+            reader->reader.page_count = cut ? (int)present : claimed;
+            return reader->reader.page_count <= TX_MAX_PAGES ||
                    tx_fail(err, "it is past the limit of 1,000,000 pages");
         }
-        if (directory < start && end - start > size + 16)
-            ok = tx_fail(err, "truncated: the file ends before the last of its %d pages", claimed);
     }
     close_page(first);
     return ok;
@@ -215,14 +280,34 @@ static bool find_frames(struct tiff_reader *reader, int claimed, struct tx_error
 static bool read_stack(struct tiff_reader *reader, struct tx_error *err)
 {
     struct tx_directory first;
-    if (!tx_directory_read(&reader->container, reader->index.pages[0].directory, &first, err))
+    if (!read_directory(reader, reader->index.pages[0].directory, &first, err))
         return false;
     int claimed;
-    bool ok = tx_stack_read(&first, &reader->stack, &claimed, err) &&
-              (reader->index.count > 1 || claimed <= 1 || find_frames(reader, claimed, err)) &&
-              tx_stack_place_pages(reader->stack, reader->reader.page_count, err);
+    bool ok =
+        tx_stack_read(&first, &reader->stack, &claimed, err) &&
+        (reader->index.count > 1 || claimed <= 1 || find_frames(reader, claimed, err)) &&
+        tx_stack_place_pages(reader->stack, reader->reader.page_count, reader->input->path, err);
     tx_directory_free(&first);
     return ok;
+}
+
+static bool open_mask_file(struct tiff_reader *reader, struct tx_error *err)
+{
+    const struct tx_input *input = reader->input;
+    char name[PATH_MAX];
+    if (!(input->sidecars & 1U << TX_SIDECAR_MASK) ||
+        !tx_sidecar_find(input->path, TX_SIDECAR_MASK, name))
+        return true;
+    struct stat status;
+    int fd = reader->mask_input.fd = open(name, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &status) != 0)
+        return tx_fail(err, "cannot open its .msk: %s", strerror(errno));
+    reader->mask_input =
+        (struct tx_input){fd, (uint64_t)status.st_size, input->path, 0, input->salvage};
+    reader->mask_container = (struct tx_container){.fd = fd, .size = reader->mask_input.size};
+    reader->index.pages_differ = true;
+    return tx_container_open(&reader->mask_container, err) ||
+           tx_fail(err, "its .msk is not a TIFF");
 }
 
 bool tx_tiff_open_reader(const struct tx_input *input, const struct tx_read_options *options,
@@ -238,11 +323,16 @@ bool tx_tiff_open_reader(const struct tx_input *input, const struct tx_read_opti
         .input = input,
         .memory = options->memory,
         .container = {.fd = input->fd, .size = input->size},
+        .mask_input.fd = -1,
     };
     bool ok = tx_container_open(&reader->container, err) &&
-              tx_tiff_index_read(&reader->container, &reader->index, err);
+              tx_tiff_index_read(input, &reader->container, &reader->index, err) &&
+              open_mask_file(reader, err);
     reader->reader.page_count = reader->index.count;
-    reader->reader.has_overviews = reader->index.has_overviews;
+    reader->reader.has_overviews =
+        reader->index.has_overviews || input->sidecars & 1U << TX_SIDECAR_OVERVIEWS;
+    reader->reader.other_images =
+        reader->index.has_pictures ? "the slide's thumbnail, label and macro image" : NULL;
     reader->reader.pages_alike = !reader->index.pages_differ;
     if (!ok || !read_stack(reader, err)) {
         close_reader(&reader->reader);

@@ -14,6 +14,15 @@ struct tx_text {
     char *keyword; /* Latin-1 */
     char *text;
     char *language, *translated_keyword; /* NULL if `text` is Latin-1; with them it is UTF-8 */
+    bool compressed;
+};
+
+/* PNG's cICP, which names a colour space, and the mDCV and cLLI that go with it. They have no tag.
+ */
+enum { TX_SIGNALLING_CHUNKS = 3 };
+struct tx_signalling {
+    uint8_t size; /* 0 if there is none */
+    uint8_t data[24];
 };
 
 #define TX_METRES_IN_INCH 0.0254
@@ -31,10 +40,10 @@ struct tx_metadata {
     struct tx_resolution resolution;
     int orientation;      /* as an input states it; 0 if it does not */
     int rendering_intent; /* of PNG's sRGB chunk */
-    bool has_code_points;
-    uint8_t code_points[4]; /* PNG's cICP chunk, which names a colour space and has no tag */
+    struct tx_signalling signalling[TX_SIGNALLING_CHUNKS];
     bool from_png;
-    char lost[64]; /* names something of the input that no output can carry, or is empty */
+    char lost[256]; /* names what the input has that no output can carry, or is empty */
+    bool from_sidecar, sidecar_unread; /* some of this lay in one; and one holds more */
 
     /* An input page borrows its file's stack. An output's tags describe one of this kind. */
     const struct tx_stack *stack;
@@ -48,6 +57,9 @@ bool tx_metadata_copy(const struct tx_metadata *metadata, struct tx_metadata **c
 
 /* Fails if a tag was lost for want of memory. */
 bool tx_metadata_check(const struct tx_metadata *metadata, struct tx_error *err);
+
+/* Adds to what is `lost`. */
+TX_PRINTF(2) void tx_metadata_lose(struct tx_metadata *metadata, const char *format, ...);
 
 /* Copies the strings. */
 bool tx_metadata_add_text(struct tx_metadata *metadata, const struct tx_text *text,
@@ -76,6 +88,9 @@ enum tx_tag_kind {
 
 /* False if there was none. */
 bool tx_tags_remove_kind(struct tx_tags *tags, enum tx_tag_kind kind);
+
+/* Whether a tag of the main directory is held as metadata. */
+bool tx_tag_is_read(int id);
 
 /* Takes in a TIFF's or an EXIF block's first directory. */
 bool tx_metadata_read_directory(struct tx_metadata *metadata, const struct tx_directory *directory,

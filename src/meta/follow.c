@@ -1,11 +1,11 @@
 #include "meta/follow.h"
 
 #include "base/matrix.h"
+#include "meta/stack.h"
 
 void tx_follow_dropped(const struct tx_follow *follow, const char *what, const char *why)
 {
-    if (follow->change->page == 0 || follow->change->stacked)
-        tx_notice(follow->change->path, "dropped %s: %s", what, why);
+    tx_notice(follow->change->path, "dropped %s: %s", what, why);
 }
 
 static bool is_near(double a, double b)
@@ -69,7 +69,7 @@ static void follow_resolution(struct tx_follow *follow)
     bool says_nothing = resolution->unit == RESUNIT_NONE && resolution->x == resolution->y;
     if (resolution->x > 0 && !follow_density(follow, &resolution->x, &resolution->y)) {
         *resolution = (struct tx_resolution){0};
-        if (!says_nothing)
+        if (!says_nothing || (follow->source->stack && follow->source->stack->unit > 0))
             tx_follow_dropped(follow, "the resolution", "the warp leaves texels no one size");
     }
 }
@@ -103,9 +103,10 @@ static void follow_colour(struct tx_follow *follow)
         tx_follow_dropped(follow, "the colour profile",
                           "it is not for the output's kind of colour");
     }
-    if (result->has_code_points && !change->to_png && !change->colours_changed && !profile)
+    if (result->signalling[0].size && !change->to_png && !change->colours_changed && !profile)
         tx_follow_dropped(follow, "the colour space in cICP", "TIFF cannot hold it");
-    result->has_code_points &= !change->colours_changed;
+    if (change->colours_changed)
+        memset(result->signalling, 0, sizeof result->signalling);
     /* Its table has an entry for each value of each channel. */
     if (change->to_png || change->to->bits != change->from->bits ||
         change->to->model != change->from->model)
@@ -160,7 +161,7 @@ static void follow_main_tags(struct tx_follow *follow)
                           leaves_tiff ? "PNG cannot hold them" : "they describe the old samples");
     }
     if (follow->source->lost[0] && !change->strip)
-        tx_follow_dropped(follow, follow->source->lost, "it cannot be moved to another file");
+        tx_follow_dropped(follow, follow->source->lost, "no output can hold it");
 }
 
 static bool is_any_text(const struct tx_text *text)
@@ -206,8 +207,9 @@ bool tx_metadata_follow(const struct tx_change *change, struct tx_metadata **res
     follow_main_tags(&follow);
     tx_geo_follow(&follow);
     if (tx_stack_follow(&follow, err) && tx_xmp_follow(&follow, err) &&
-        tx_photoshop_follow(&follow, err) && tx_gdal_follow(&follow, err) &&
-        tx_texts_follow(&follow, err) && tx_metadata_check(follow.result, err)) {
+        tx_aperio_follow(&follow, err) && tx_photoshop_follow(&follow, err) &&
+        tx_gdal_follow(&follow, err) && tx_texts_follow(&follow, err) &&
+        tx_metadata_check(follow.result, err)) {
         *result = follow.result;
         return true;
     }

@@ -15,7 +15,7 @@ struct tx_follow {
     double inverse[6]; /* output to source, if affine; rows first */
 };
 
-/* Tells the user, once for each output file, that `what` is not carried over. */
+/* Tells the user that `what` is not carried over. */
 void tx_follow_dropped(const struct tx_follow *follow, const char *what, const char *why);
 
 /* Turns the size of a texel along x and y into that of an output texel. False if that is not one
@@ -33,6 +33,7 @@ static inline bool tx_follow_keeps_all_pages(const struct tx_change *change)
 
 /* Each brings one kind of metadata in the result up to date. */
 void tx_geo_follow(struct tx_follow *follow);
+bool tx_aperio_follow(struct tx_follow *follow, struct tx_error *err);
 bool tx_gdal_follow(struct tx_follow *follow, struct tx_error *err);
 bool tx_photoshop_follow(struct tx_follow *follow, struct tx_error *err);
 bool tx_stack_follow(struct tx_follow *follow, struct tx_error *err);

@@ -11,9 +11,30 @@ struct tx_xml *tx_gdal_parse(const struct tx_metadata *metadata)
     return text ? tx_xml_parse(text) : NULL;
 }
 
+struct tx_xml *tx_gdal_open(const struct tx_metadata *metadata)
+{
+    struct tx_xml *document = tx_gdal_parse(metadata);
+    return document ? document : tx_xml_parse("<GDALMetadata/>");
+}
+
 struct tx_xml *tx_gdal_first_item(const struct tx_xml *document)
 {
     return tx_xml_child(tx_xml_child(document, "GDALMetadata"), "Item");
+}
+
+/* GDAL escapes an item's text once more than XML needs. */
+struct tx_xml *tx_gdal_add_item(struct tx_xml *list, const char *name, const char *value)
+{
+    char *escaped = malloc(5 * strlen(value) + 1), *end = escaped;
+    struct tx_xml *item = escaped ? tx_xml_insert(list, list->last, "Item") : NULL;
+    if (item) {
+        for (*end = '\0'; *value; value++)
+            end = stpcpy(end, *value == '&' ? "&amp;" : (char[]){*value, '\0'});
+        tx_xml_set(item, "name", name);
+        tx_xml_set_text(item, escaped);
+    }
+    free(escaped);
+    return item;
 }
 
 static bool has(const struct tx_xml *item, const char *attribute, const char *start)
@@ -105,4 +126,30 @@ bool tx_gdal_follow(struct tx_follow *follow, struct tx_error *err)
               tx_xml_store(document, follow->tags, TX_TAG_GDAL_METADATA, TIFF_ASCII, err);
     tx_xml_free(document);
     return ok;
+}
+
+double tx_length_unit(const char *name)
+{
+    static const struct {
+        const char *name;
+        double metres;
+    } units[] = {
+        {"ft", 0.3048},
+        {"foot", 0.3048},
+        {"feet", 0.3048},
+        {"US survey foot", 1200.0 / 3937},
+        {"ftUS", 1200.0 / 3937},
+        {"us-ft", 1200.0 / 3937},
+        {"Foot_US", 1200.0 / 3937},
+        {"mm", 0.001},
+        {"cm", 0.01},
+        {"dm", 0.1},
+        {"km", 1000},
+        {"m", 1},
+        {"metre", 1},
+    };
+    for (size_t i = 0; name && i < TX_COUNT(units); i++)
+        if (strcasecmp(name, units[i].name) == 0)
+            return units[i].metres;
+    return 0;
 }

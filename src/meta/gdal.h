@@ -7,7 +7,13 @@
 /* The tag's tree, or NULL; the caller frees it. */
 struct tx_xml *tx_gdal_parse(const struct tx_metadata *metadata);
 
+/* The same, but an empty list if there is none, to add items to. */
+struct tx_xml *tx_gdal_open(const struct tx_metadata *metadata);
+
 struct tx_xml *tx_gdal_first_item(const struct tx_xml *document);
+
+/* Adds an item at the end of the list. NULL without memory. */
+struct tx_xml *tx_gdal_add_item(struct tx_xml *list, const char *name, const char *value);
 
 /* A sample stands for sample * scale + offset, in `unit`. */
 struct tx_calibration {

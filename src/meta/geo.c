@@ -1,6 +1,9 @@
 #include "meta/geo.h"
 
+#include "base/path.h"
 #include "meta/follow.h"
+
+#include <stdlib.h>
 
 enum { TIE_POINT_SIZE = 6, RASTER_IS_POINT = 2 };
 
@@ -32,6 +35,15 @@ double tx_geo_key(const struct tx_metadata *metadata, int key)
         return isfinite(value) ? value : 0;
     }
     return 0;
+}
+
+bool tx_geo_is_geographic(const struct tx_metadata *metadata)
+{
+    double model = tx_geo_key(metadata, TX_GEO_MODEL_TYPE);
+    if (model != 0)
+        return model == TX_GEO_MODEL_GEOGRAPHIC;
+    return tx_geo_key(metadata, TX_GEO_GEOGRAPHIC_CRS) != 0 &&
+           tx_geo_key(metadata, TX_GEO_PROJECTED_CRS) == 0;
 }
 
 int tx_geo_code(const struct tx_metadata *metadata)
@@ -84,11 +96,107 @@ static double number_or_zero(const struct tx_tag *tag, size_t index)
     return isfinite(value) ? value : 0;
 }
 
-static void remove_placement(struct tx_tags *tags)
+/* A sample stands for the height sample * scale + offset. */
+struct z_axis {
+    double scale, offset;
+};
+
+static struct z_axis z_axis_of(const struct tx_metadata *metadata)
 {
+    const struct tx_tag *tie = geo_tag(metadata, TX_TAG_GEO_TIE_POINTS, TIE_POINT_SIZE);
+    const struct tx_tag *matrix = geo_tag(metadata, TX_TAG_GEO_MATRIX, 16);
+    if (matrix)
+        return (struct z_axis){number_or_zero(matrix, 10), number_or_zero(matrix, 11)};
+    double scale = number_or_zero(geo_tag(metadata, TX_TAG_GEO_SCALE, 3), 2);
+    return (struct z_axis){scale, number_or_zero(tie, 5) - scale * number_or_zero(tie, 2)};
+}
+
+/* As in GDAL, Z counts only in a system that has heights. */
+static bool scales_heights(const struct tx_metadata *metadata)
+{
+    struct z_axis z = z_axis_of(metadata);
+    return z.scale != 0 && (z.scale != 1 || z.offset != 0) &&
+           (tx_geo_key(metadata, TX_GEO_VERTICAL_CRS) != 0 ||
+            tx_geo_key(metadata, TX_GEO_VERTICAL_UNIT) != 0);
+}
+
+struct tx_calibration tx_geo_calibration(const struct tx_metadata *metadata,
+                                         const struct tx_xml *document, int band)
+{
+    struct tx_calibration calibration = tx_gdal_calibration(document, band);
+    if (calibration.stated || band > 0 || !scales_heights(metadata))
+        return calibration;
+    struct z_axis z = z_axis_of(metadata);
+    return (struct tx_calibration){true, z.scale, z.offset, calibration.unit};
+}
+
+static void put_transform(struct tx_metadata *metadata, const double transform[6], struct z_axis z)
+{
+    struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
+    double t[6];
+    memcpy(t, transform, sizeof t);
+    shift_origin(t, raster_origin(metadata));
     tx_tags_remove(tags, TX_TAG_GEO_SCALE);
     tx_tags_remove(tags, TX_TAG_GEO_TIE_POINTS);
     tx_tags_remove(tags, TX_TAG_GEO_MATRIX);
+    if (t[1] == 0 && t[3] == 0 && t[0] > 0 && t[4] < 0) {
+        tx_tags_set(tags, TX_TAG_GEO_SCALE, TIFF_DOUBLE, 3, (double[]){t[0], -t[4], z.scale});
+        tx_tags_set(tags, TX_TAG_GEO_TIE_POINTS, TIFF_DOUBLE, TIE_POINT_SIZE,
+                    (double[]){0, 0, 0, t[2], t[5], z.offset});
+    } else {
+        const double rows[4][4] = {
+            {t[0], t[1], 0, t[2]}, {t[3], t[4], 0, t[5]}, {0, 0, z.scale, z.offset}, {0, 0, 0, 1}};
+        tx_tags_set(tags, TX_TAG_GEO_MATRIX, TIFF_DOUBLE, 16, rows);
+    }
+}
+
+void tx_geo_set_transform(struct tx_metadata *metadata, const double transform[6])
+{
+    put_transform(metadata, transform, z_axis_of(metadata));
+}
+
+/* The EPSG code that ends a WKT, as in ID["EPSG",4326]] or AUTHORITY["EPSG","4326"]]; else 0. */
+static int final_code(const char *wkt)
+{
+    const char *last = strrchr(wkt, '[');
+    if (!last || strncmp(last, "[\"EPSG\",", 8) != 0)
+        return 0;
+    char *end;
+    long code = strtol(last + 8 + (last[8] == '"'), &end, 10);
+    return strspn(end + (*end == '"'), "]") == 2 && code > 0 && code < TX_GEO_USER_DEFINED
+               ? (int)code
+               : 0;
+}
+
+bool tx_geo_set_system(struct tx_metadata *metadata, const char *wkt)
+{
+    struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
+    bool projected = strncmp(wkt, "PROJ", 4) == 0, geographic = strncmp(wkt, "GEOG", 4) == 0;
+    int code = projected || geographic ? final_code(wkt) : 0;
+    char *citation = tx_format_text(TX_GEO_WKT_MARK "%s|", wkt);
+    bool fits = citation && strchr(wkt, '[') && strlen(citation) <= UINT16_MAX;
+    uint16_t keys[4][4] = {
+        {1, 1, 0, 3},
+        {TX_GEO_MODEL_TYPE, 0, 1,
+         !code       ? TX_GEO_USER_DEFINED
+         : projected ? TX_GEO_MODEL_PROJECTED
+                     : TX_GEO_MODEL_GEOGRAPHIC},
+        {TX_GEO_RASTER_TYPE, 0, 1, raster_origin(metadata) > 0 ? RASTER_IS_POINT : 1},
+        {projected ? TX_GEO_PROJECTED_CRS : TX_GEO_GEOGRAPHIC_CRS, 0, 1, code},
+    };
+    if (fits) {
+        tx_tags_remove(tags, TX_TAG_GEO_DOUBLES);
+        tx_tags_remove(tags, TX_TAG_GEO_TEXT);
+        if (!code) {
+            memcpy(keys[3],
+                   (uint16_t[]){TX_GEO_PROJECTED_CITATION, TX_TAG_GEO_TEXT, strlen(citation), 0},
+                   sizeof keys[3]);
+            tx_tags_set_text(tags, TX_TAG_GEO_TEXT, citation);
+        }
+        tx_tags_set(tags, TX_TAG_GEO_KEYS, TIFF_SHORT, sizeof keys / sizeof **keys, keys);
+    }
+    free(citation);
+    return fits;
 }
 
 static bool follow_transform(struct tx_follow *follow, const double old[6])
@@ -101,27 +209,7 @@ static bool follow_transform(struct tx_follow *follow, const double old[6])
         for (int column = 0; column < 3; column++)
             t[row + column] = old[row] * n[column] + old[row + 1] * n[3 + column] +
                               (column == 2 ? old[row + 2] : 0);
-    shift_origin(t, raster_origin(follow->source));
-
-    const struct tx_tag *tie = geo_tag(follow->source, TX_TAG_GEO_TIE_POINTS, TIE_POINT_SIZE);
-    const struct tx_tag *matrix = geo_tag(follow->source, TX_TAG_GEO_MATRIX, 16);
-    double z_scale = number_or_zero(geo_tag(follow->source, TX_TAG_GEO_SCALE, 3), 2);
-    double z = number_or_zero(tie, 5) - z_scale * number_or_zero(tie, 2);
-    if (matrix) {
-        z_scale = number_or_zero(matrix, 10);
-        z = number_or_zero(matrix, 11);
-    }
-    remove_placement(follow->tags);
-    if (t[1] == 0 && t[3] == 0 && t[0] > 0 && t[4] < 0) {
-        tx_tags_set(follow->tags, TX_TAG_GEO_SCALE, TIFF_DOUBLE, 3,
-                    (double[]){t[0], -t[4], z_scale});
-        tx_tags_set(follow->tags, TX_TAG_GEO_TIE_POINTS, TIFF_DOUBLE, TIE_POINT_SIZE,
-                    (double[]){0, 0, 0, t[2], t[5], z});
-    } else {
-        const double rows[4][4] = {
-            {t[0], t[1], 0, t[2]}, {t[3], t[4], 0, t[5]}, {0, 0, z_scale, z}, {0, 0, 0, 1}};
-        tx_tags_set(follow->tags, TX_TAG_GEO_MATRIX, TIFF_DOUBLE, 16, rows);
-    }
+    tx_geo_set_transform(follow->result, t);
     return true;
 }
 
@@ -170,9 +258,14 @@ void tx_geo_follow(struct tx_follow *follow)
         drop_georeferencing(follow, "PNG cannot hold it");
         return;
     }
+    double transform[6];
+    if (follow->change->values_changed && scales_heights(follow->source) &&
+        tx_geo_transform(follow->source, transform)) {
+        put_transform(follow->result, transform, (struct z_axis){1, 0});
+        tx_follow_dropped(follow, "the scale and offset of the heights", "the values have changed");
+    }
     if (!follow->moved)
         return;
-    double transform[6];
     if (!(tx_geo_transform(follow->source, transform) ? follow_transform(follow, transform)
                                                       : follow_control_points(follow)))
         drop_georeferencing(follow, "it cannot follow this warp");

@@ -1,7 +1,7 @@
 /* GeoTIFF's tags and keys. */
 #pragma once
 
-#include "meta/content.h"
+#include "meta/gdal.h"
 
 enum {
     TX_GEO_MODEL_TYPE = 1024,
@@ -13,11 +13,19 @@ enum {
     TX_GEO_SEMI_MINOR_AXIS = 2058,
     TX_GEO_INVERSE_FLATTENING = 2059,
     TX_GEO_PROJECTED_CRS = 3072,
+    TX_GEO_PROJECTED_CITATION = 3073,
+    TX_GEO_PROJECTION = 3074,
+    TX_GEO_PROJECTION_METHOD = 3075,
     TX_GEO_LINEAR_UNIT = 3076,
     TX_GEO_LINEAR_UNIT_SIZE = 3077,
     TX_GEO_VERTICAL_CRS = 4096,
     TX_GEO_VERTICAL_UNIT = 4099,
 };
+
+enum { TX_GEO_MODEL_PROJECTED = 1, TX_GEO_MODEL_GEOGRAPHIC = 2 };
+
+/* What comes before WKT in a citation, for a system that the keys cannot state. */
+#define TX_GEO_WKT_MARK "ESRI PE String = "
 
 /* The value of a key that has no EPSG code. */
 enum { TX_GEO_USER_DEFINED = 32767 };
@@ -43,3 +51,11 @@ bool tx_geo_is_geographic(const struct tx_metadata *metadata);
 
 /* Radians or metres in the map's unit; 0 if the file does not tell. */
 double tx_geo_unit(const struct tx_metadata *metadata);
+
+/* A band's calibration: from GDAL's items in `document`, or else from the map's Z axis. */
+struct tx_calibration tx_geo_calibration(const struct tx_metadata *metadata,
+                                         const struct tx_xml *document, int band);
+
+/* These replace what the tags say. The second is false if the text is no WKT that fits a key. */
+void tx_geo_set_transform(struct tx_metadata *metadata, const double transform[6]);
+bool tx_geo_set_system(struct tx_metadata *metadata, const char *wkt);

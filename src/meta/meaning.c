@@ -10,8 +10,8 @@ static bool has_calibration(const struct tx_image *image)
 {
     struct tx_xml *document = tx_gdal_parse(image->metadata);
     bool found = false;
-    for (int band = 0; document && !found && band < tx_image_bands(image); band++) {
-        struct tx_calibration calibration = tx_gdal_calibration(document, band);
+    for (int band = 0; !found && band < tx_image_bands(image); band++) {
+        struct tx_calibration calibration = tx_geo_calibration(image->metadata, document, band);
         found = calibration.scale != 1 || calibration.offset != 0;
     }
     tx_xml_free(document);
@@ -96,8 +96,8 @@ static bool calibrations_differ(const struct tx_image *a, const struct tx_image 
     struct tx_xml *ours = tx_gdal_parse(a->metadata), *theirs = tx_gdal_parse(b->metadata);
     bool differ = false;
     for (int band = 0; !differ && band < TX_MIN(tx_image_bands(a), tx_image_bands(b)); band++)
-        differ = bands_differ(tx_gdal_calibration(ours, band), tx_gdal_calibration(theirs, band),
-                              band, text, size);
+        differ = bands_differ(tx_geo_calibration(a->metadata, ours, band),
+                              tx_geo_calibration(b->metadata, theirs, band), band, text, size);
     tx_xml_free(ours);
     tx_xml_free(theirs);
     return differ;

@@ -3,6 +3,7 @@
 #include "meta/stack.h"
 #include "meta/xmp.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 
 bool tx_metadata_create(struct tx_metadata **metadata, struct tx_error *err)
@@ -66,6 +67,32 @@ bool tx_metadata_copy(const struct tx_metadata *metadata, struct tx_metadata **r
     return ok;
 }
 
+void tx_metadata_lose(struct tx_metadata *metadata, const char *format, ...)
+{
+    static const char more[] = " and more";
+    char name[96], *lost = metadata->lost;
+    va_list args;
+    va_start(args, format);
+    vsnprintf(name, sizeof name, format, args);
+    va_end(args);
+    if (strstr(lost, name) || strstr(lost, more))
+        return;
+    size_t used = strlen(lost);
+    bool fits = used + strlen(", ") + strlen(name) + sizeof more <= sizeof metadata->lost;
+    stpcpy(stpcpy(lost + used, used && fits ? ", " : ""), fits ? name : more);
+}
+
+bool tx_metadata_check_replaceable(const struct tx_metadata *metadata, bool by_tiff,
+                                   struct tx_error *err)
+{
+    if (metadata && metadata->sidecar_unread)
+        return tx_fail(err, "a file beside it describes it in ways that texel cannot bring up to "
+                            "date; write the output elsewhere");
+    return !metadata || !metadata->from_sidecar || by_tiff ||
+           tx_fail(err, "a world file or .aux.xml describes it, and only a TIFF can hold that; "
+                        "write one, or write the output elsewhere");
+}
+
 bool tx_metadata_add_text(struct tx_metadata *metadata, const struct tx_text *text,
                           struct tx_error *err)
 {
@@ -73,7 +100,7 @@ bool tx_metadata_add_text(struct tx_metadata *metadata, const struct tx_text *te
     if (!texts)
         return tx_fail_memory(err);
     metadata->texts = texts;
-    struct tx_text copy = {strdup(text->keyword), strdup(text->text), NULL, NULL};
+    struct tx_text copy = {strdup(text->keyword), strdup(text->text), NULL, NULL, text->compressed};
     if (text->language) {
         copy.language = strdup(text->language);
         copy.translated_keyword = strdup(text->translated_keyword);

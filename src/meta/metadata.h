@@ -37,6 +37,10 @@ bool tx_metadata_follow(const struct tx_change *change, struct tx_metadata **res
                         struct tx_error *err);
 void tx_metadata_free(struct tx_metadata *metadata);
 
+/* Fails if replacing the file, and so removing its sidecars, would lose what only they hold. */
+bool tx_metadata_check_replaceable(const struct tx_metadata *metadata, bool by_tiff,
+                                   struct tx_error *err);
+
 /* Texels to the inch along the stored x and y. False if the page states no physical resolution. */
 bool tx_metadata_dpi(const struct tx_metadata *metadata, double dpi[2]);
 
@@ -52,14 +56,8 @@ enum { TX_DISAGREEMENT_SIZE = 256 };
 bool tx_metadata_disagreement(const struct tx_image *a, const struct tx_image *b, char *text,
                               size_t size);
 
-/* Ground metres east and north covered by the step (dx, dy) from the point (x, y), all in stored
- * texels. Fails, naming --spacing, if the georeferencing does not tell. */
-bool tx_metadata_ground_metres(const struct tx_metadata *metadata, double x, double y, double dx,
-                               double dy, double metres[2], struct tx_error *err);
-
-/* Metres in one unit of a georeferenced height: 1 unless the file says otherwise. If that is in
- * doubt, a notice names `path`. */
-double tx_metadata_height_unit(const struct tx_metadata *metadata, const char *path);
+/* Whether the pages are known to have axes, but not which. */
+bool tx_metadata_hides_axes(const struct tx_metadata *metadata);
 
 /* Where a stack names its axes: how many Z planes lie among `pages` of its pages from `first` on,
  * and how many pages apart. Both are 0 if Z does not run evenly through them. */

@@ -98,9 +98,9 @@ static bool place_series(struct tx_stack *stack, int series, const struct tx_xml
     return true;
 }
 
-bool tx_ome_place(struct tx_stack *stack, struct tx_error *err)
+bool tx_ome_place(struct tx_stack *stack, const char *path, struct tx_error *err)
 {
-    struct tx_xml *document = tx_xml_parse(tx_stack_description(stack));
+    struct tx_xml *document = tx_ome_load(tx_stack_description(stack), path);
     struct tx_xml *root = tx_xml_child(document, "OME"), *first = tx_xml_child(root, "Image");
     int count = 0;
     for (struct tx_xml *image = first; image; image = tx_xml_sibling(image, "Image"))

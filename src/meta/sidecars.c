@@ -56,6 +56,15 @@ bool tx_sidecar_find(const char *image, enum tx_sidecar kind, char name[PATH_MAX
     return false;
 }
 
+unsigned tx_sidecars_present(const char *image)
+{
+    unsigned present = 0;
+    char name[PATH_MAX];
+    for (enum tx_sidecar kind = 0; kind < TX_SIDECAR_KINDS; kind++)
+        present |= (unsigned)tx_sidecar_find(image, kind, name) << kind;
+    return present;
+}
+
 uint64_t tx_sidecars_stamp(const char *image)
 {
     uint64_t stamp = 0;

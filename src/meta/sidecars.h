@@ -1,9 +1,7 @@
 /* Files beside an image that describe it, under the names by which GDAL finds them. */
 #pragma once
 
-#include "base/error.h"
-
-#include <stdint.h>
+#include "base/image.h"
 
 enum tx_sidecar {
     TX_SIDECAR_WORLD,     /* a.tfw, a.tifw or a.wld; the last would serve an a.png too */
@@ -25,3 +23,11 @@ uint64_t tx_sidecars_stamp(const char *image);
 /* Removes those of an image that has been replaced, but for a world file that another image uses.
  */
 void tx_sidecars_remove(const char *image);
+
+/* A bit for each kind that lies beside the image. */
+unsigned tx_sidecars_present(const char *image);
+
+/* Adds what the world file and .aux.xml among `present` say to a page, in GDAL's order: the
+ * .aux.xml comes before the file's own tags, and the world file after them. */
+bool tx_sidecars_read(const char *path, unsigned present, struct tx_metadata *metadata,
+                      struct tx_image *image, struct tx_error *err);

@@ -39,9 +39,7 @@ static bool load(const struct tx_directory *directory, int id, struct tx_tags *t
                  struct tx_error *err)
 {
     const struct tx_entry *entry = tx_directory_find(directory, id);
-    return !entry ||
-           tx_entry_offset(directory->container, entry) > directory->container->size + 1 ||
-           tx_entry_load(directory->container, entry, tags, err);
+    return !entry || tx_entry_load(directory->container, entry, tags, err);
 }
 
 bool tx_stack_read(const struct tx_directory *first, struct tx_stack **result, int *frames,
@@ -130,6 +128,12 @@ static bool runs_evenly(const struct tx_plane *planes, int pages, int count, int
     return pages % ((int64_t)count * stride) == 0;
 }
 
+bool tx_metadata_hides_axes(const struct tx_metadata *metadata)
+{
+    return metadata && metadata->stack && metadata->stack->kind == TX_STACK_OME &&
+           !metadata->stack->planes;
+}
+
 bool tx_metadata_z_axis(const struct tx_metadata *metadata, int first, int pages, int *count,
                         int *stride)
 {
@@ -145,13 +149,14 @@ bool tx_metadata_z_axis(const struct tx_metadata *metadata, int first, int pages
     return true;
 }
 
-bool tx_stack_place_pages(struct tx_stack *stack, int page_count, struct tx_error *err)
+bool tx_stack_place_pages(struct tx_stack *stack, int page_count, const char *path,
+                          struct tx_error *err)
 {
     if (!stack)
         return true;
     stack->page_count = page_count;
     return stack->kind == TX_STACK_IMAGEJ ? tx_imagej_place(stack, err)
-           : stack->kind == TX_STACK_OME  ? tx_ome_place(stack, err)
+           : stack->kind == TX_STACK_OME  ? tx_ome_place(stack, path, err)
                                           : tx_tifffile_place(stack, err);
 }
 
@@ -253,10 +258,12 @@ static void keep_size_as_resolution(struct tx_follow *follow)
     if (!tx_stack_density(follow->source, density))
         return;
     double size[2] = {100 / density[0], 100 / density[1]};
-    follow->result->resolution =
-        tx_follow_texel_size(follow, size)
-            ? (struct tx_resolution){1 / size[0], 1 / size[1], RESUNIT_CENTIMETER}
-            : (struct tx_resolution){0};
+    follow->result->resolution = (struct tx_resolution){0};
+    if (tx_follow_texel_size(follow, size))
+        follow->result->resolution =
+            (struct tx_resolution){1 / size[0], 1 / size[1], RESUNIT_CENTIMETER};
+    else
+        tx_follow_dropped(follow, "the resolution", "the warp leaves texels no one size");
 }
 
 static bool follow_description(struct tx_follow *follow, const struct tx_selection *selection,

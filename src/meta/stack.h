@@ -40,8 +40,10 @@ struct tx_stack {
 bool tx_stack_read(const struct tx_directory *first, struct tx_stack **stack, int *frames,
                    struct tx_error *err);
 
-/* Works out the planes, once the number of pages is known. Both take NULL too. */
-bool tx_stack_place_pages(struct tx_stack *stack, int page_count, struct tx_error *err);
+/* Works out the planes, once the number of pages is known. `path` may be NULL, and so may the
+ * stack in both. */
+bool tx_stack_place_pages(struct tx_stack *stack, int page_count, const char *path,
+                          struct tx_error *err);
 void tx_stack_free(struct tx_stack *stack);
 
 /* Makes a page's metadata refer to the stack, in place of its own copy of the description. */

@@ -3,6 +3,7 @@
 
 #include "meta/follow.h"
 #include "meta/stack.h"
+#include "meta/xml.h"
 
 /* The planes of the output's pages, counted from the corner of their series' box. */
 struct tx_selection {
@@ -30,7 +31,11 @@ bool tx_imagej_place(struct tx_stack *stack, struct tx_error *err);
 bool tx_imagej_follow(struct tx_follow *follow, const struct tx_selection *selection,
                       struct tx_error *err);
 
-bool tx_ome_place(struct tx_stack *stack, struct tx_error *err);
+/* The description of the pages of the file at `path`, with its own UUID if that can be told. The
+ * caller frees it. */
+struct tx_xml *tx_ome_load(const char *description, const char *path);
+
+bool tx_ome_place(struct tx_stack *stack, const char *path, struct tx_error *err);
 void tx_ome_parts_free(struct tx_ome_parts *parts);
 
 /* Leaves the result without a description if none would be true. */

@@ -98,6 +98,11 @@ static bool is_wanted(enum tx_tag_group group, int id)
     return group == TX_TAGS_GPS || group == TX_TAGS_INTEROP || kind_of(id) != TX_TAG_STRUCTURE;
 }
 
+bool tx_tag_is_read(int id)
+{
+    return is_wanted(TX_TAGS_MAIN, id) && kind_of(id) != TX_TAG_PRIVATE;
+}
+
 /* Editors store IPTC's bytes as LONGs, without regard to byte order. */
 static struct tx_entry as_meant(const struct tx_entry *stored, enum tx_tag_group group)
 {
@@ -124,7 +129,7 @@ static bool read_group(struct tx_metadata *metadata, enum tx_tag_group group,
                                                                      : entry.type < TIFF_IFD;
         /* A tag that points far outside is a writer's slip; one cut by the end is truncation. */
         if (!stays || tx_entry_offset(container, &entry) > container->size + 1) {
-            snprintf(metadata->lost, sizeof metadata->lost, "tag %d", entry.id);
+            tx_metadata_lose(metadata, "tag %d", entry.id);
             continue;
         }
         if (!tx_entry_load(container, &entry, tags, err))
@@ -150,7 +155,7 @@ static void read_children(struct tx_metadata *metadata, enum tx_tag_group parent
             read_children(metadata, group, &child);
         } else {
             tx_tags_free(&metadata->tags[group]);
-            snprintf(metadata->lost, sizeof metadata->lost, "%s", pointers[group].name);
+            tx_metadata_lose(metadata, "%s", pointers[group].name);
         }
         tx_directory_free(&child);
     }
@@ -185,7 +190,7 @@ bool tx_metadata_read_directory(struct tx_metadata *metadata, const struct tx_di
     const struct tx_tag *note = tx_tags_find(&metadata->tags[TX_TAGS_EXIF], EXIFTAG_MAKERNOTE);
     if (note && !is_self_contained(note)) {
         tx_tags_remove(&metadata->tags[TX_TAGS_EXIF], EXIFTAG_MAKERNOTE);
-        snprintf(metadata->lost, sizeof metadata->lost, "the camera maker's note");
+        tx_metadata_lose(metadata, "the camera maker's note");
     }
     return true;
 }

@@ -39,16 +39,13 @@ static bool is_ascii(const char *text)
     return !*text;
 }
 
-/* GDAL escapes an item's text once more than XML needs. */
-static char *to_utf8(const char *text, bool latin1, bool escape)
+static char *to_utf8(const char *text, bool latin1)
 {
-    char *result = malloc(5 * strlen(text) + 1), *end = result;
+    char *result = malloc(2 * strlen(text) + 1), *end = result;
     if (!result)
         return NULL;
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
-        if (escape && *c == '&') {
-            end = stpcpy(end, "&amp;");
-        } else if (latin1 && *c >= 0x80) {
+        if (latin1 && *c >= 0x80) {
             *end++ = (char)(0xc0 | *c >> 6);
             *end++ = (char)(0x80 | (*c & 0x3f));
         } else {
@@ -68,13 +65,9 @@ static bool is_utf8(const char *text)
 
 static bool add_item(struct tx_xml *list, const struct tx_text *text, struct tx_error *err)
 {
-    char *name = to_utf8(text->keyword, true, false);
-    char *value = to_utf8(text->text, !text->language || !is_utf8(text->text), true);
-    struct tx_xml *item = name && value ? tx_xml_insert(list, list->last, "Item") : NULL;
-    if (item) {
-        tx_xml_set(item, "name", name);
-        tx_xml_set_text(item, value);
-    }
+    char *name = to_utf8(text->keyword, true);
+    char *value = to_utf8(text->text, !text->language || !is_utf8(text->text));
+    struct tx_xml *item = name && value ? tx_gdal_add_item(list, name, value) : NULL;
     free(name);
     free(value);
     return item || tx_fail_memory(err);
@@ -82,7 +75,7 @@ static bool add_item(struct tx_xml *list, const struct tx_text *text, struct tx_
 
 static bool set_tag(struct tx_tags *tags, int id, const struct tx_text *text, struct tx_error *err)
 {
-    char *value = to_utf8(text->text, !text->language, false);
+    char *value = to_utf8(text->text, !text->language);
     if (!value)
         return tx_fail_memory(err);
     tx_tags_set_text(tags, id, value);
@@ -93,7 +86,7 @@ static bool set_tag(struct tx_tags *tags, int id, const struct tx_text *text, st
 static bool move_texts_to_tags(struct tx_metadata *metadata, struct tx_error *err)
 {
     struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
-    struct tx_xml *document = tx_xml_parse("<GDALMetadata/>");
+    struct tx_xml *document = tx_gdal_open(metadata);
     struct tx_xml *list = tx_xml_child(document, NULL);
     bool ok = list || tx_fail_memory(err);
     for (int i = 0; ok && i < metadata->text_count; i++) {
@@ -117,7 +110,8 @@ static bool add_text(struct tx_metadata *metadata, const char *keyword, const ch
 {
     char *language = !is_ascii(value) && is_utf8(value) ? "" : NULL;
     return tx_metadata_add_text(
-        metadata, &(struct tx_text){(char *)keyword, (char *)value, language, language}, err);
+        metadata, &(struct tx_text){(char *)keyword, (char *)value, language, language, false},
+        err);
 }
 
 static void unescape(char *text)

@@ -6,9 +6,57 @@
 
 enum { MAX_DIMENSIONS = 32 };
 
+/* Python writes NaN, Infinity and integers of any length, none of which jansson takes. Such a word
+ * travels as a string that starts with this. */
+#define MARK "\"\\u0001bare\\u0001"
+
+static size_t string_length(const char *text)
+{
+    size_t length = 1;
+    while (text[length] && text[length] != '"')
+        length += text[length] == '\\' && text[length + 1] ? 2 : 1;
+    return length + (text[length] == '"');
+}
+
+static bool is_beyond_json(const char *word, size_t length)
+{
+    size_t sign = *word == '-';
+    return word[sign] == 'N' || word[sign] == 'I' ||
+           (length - sign > 18 && strspn(word + sign, "0123456789") == length - sign);
+}
+
 static json_t *parse(const char *description)
 {
-    return json_loads(description, 0, NULL);
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    for (const char *at = description; stream && *at;) {
+        size_t length = *at == '"' ? string_length(at) : TX_MAX(strcspn(at, "\"{}[]:, \t\r\n"), 1);
+        fprintf(stream, is_beyond_json(at, length) ? MARK "%.*s\"" : "%.*s", (int)length, at);
+        at += length;
+    }
+    struct tx_error ignored;
+    json_t *object = stream && tx_close_memory_stream(stream, &ignored)
+                         ? json_loads(text, JSON_ALLOW_NUL, NULL)
+                         : NULL;
+    free(text);
+    return object;
+}
+
+static char *dump(const json_t *object)
+{
+    char *text = json_dumps(object, JSON_ENSURE_ASCII), *to = text;
+    for (const char *at = text; text && *at;) {
+        size_t length = *at == '"' ? string_length(at) : 1;
+        size_t mark = strncmp(at, MARK, strlen(MARK)) == 0 ? strlen(MARK) : 0,
+               kept = length - mark - (mark > 0);
+        memmove(to, at + mark, kept);
+        to += kept;
+        at += length;
+    }
+    if (text)
+        *to = '\0';
+    return text;
 }
 
 static double dimension(const json_t *object, size_t index)
@@ -44,24 +92,44 @@ double tx_tifffile_frames(const char *description, const struct tx_directory *fi
     return frames;
 }
 
+/* How many dimensions count the pages; 0 if they do not, or if none is C, Z or T. */
+static int count_page_axes(const json_t *object, int pages)
+{
+    const char *axes = axes_of(object);
+    int most = axes ? (int)strcspn(axes, "YX") : 0, count = 0;
+    double product = 1;
+    for (; count < most && (product < pages || dimension(object, count) == 1); count++) {
+        double size = dimension(object, count);
+        if (!(size >= 1 && size == rint(size)))
+            return 0;
+        product *= size;
+    }
+    return count && product == pages && (int)strcspn(axes, TX_AXIS_LETTERS) < count ? count : 0;
+}
+
+/* Each place along the other axes, such as a stage position, is a series. */
 bool tx_tifffile_place(struct tx_stack *stack, struct tx_error *err)
 {
-    const char *description = tx_stack_description(stack);
+    const char *description = tx_stack_description(stack), *letters = TX_AXIS_LETTERS;
     json_t *object = strstr(description, "\"axes\"") ? parse(description) : NULL;
     const char *axes = axes_of(object);
-    size_t leading = axes ? strspn(axes, TX_AXIS_LETTERS) : 0;
-
-    double sizes[TX_AXES];
-    enum tx_stack_axis order[TX_AXES] = {0};
-    size_t named = 0, unnamed = TX_AXES;
-    for (int axis = 0; axis < TX_AXES && leading <= TX_AXES; axis++) {
-        const char *letter = leading ? memchr(axes, TX_AXIS_LETTERS[axis], leading) : NULL;
-        sizes[axis] = letter ? dimension(object, letter - axes) : 1;
-        order[letter ? leading - 1 - (letter - axes) : --unnamed] = axis;
-        named += letter != NULL;
+    int count = count_page_axes(object, stack->page_count), series_count = 1;
+    for (int i = 0; i < count; i++)
+        series_count *= strchr(letters, axes[i]) ? 1 : (int)dimension(object, i);
+    bool ok = !count || tx_stack_make_room(stack, series_count, err);
+    for (int page = 0; ok && count && page < stack->page_count; page++) {
+        struct tx_plane *plane = &stack->planes[page];
+        plane->series = 0;
+        for (int i = 0, stride = stack->page_count; i < count; i++) {
+            int size = (int)dimension(object, i);
+            const char *letter = strchr(letters, axes[i]);
+            int *index = letter ? &plane->at[letter - letters] : &plane->series;
+            stride /= size;
+            *index = *index * size + page / stride % size;
+        }
     }
     json_decref(object);
-    return !leading || named != leading || tx_stack_place_in_order(stack, sizes, order, err);
+    return ok;
 }
 
 /* How many dimensions come before those of the page; -1 if the shape is not the page's. */
@@ -81,8 +149,18 @@ static double output_dimension(const struct tx_follow *follow, const struct tx_s
     if (tx_follow_keeps_all_pages(follow->change))
         return dimension(object, index);
     const char *axes = axes_of(object), *letters = TX_AXIS_LETTERS;
-    const char *letter = axes && selection->planes ? strchr(letters, axes[index]) : NULL;
-    return letter ? selection->boxes->size[letter - letters] : 0;
+    if (!axes || !selection->planes)
+        return 0;
+    const char *letter = strchr(letters, axes[index]);
+    const struct tx_box *box = &selection->boxes[selection->planes->series];
+    if (letter)
+        return box->size[letter - letters];
+    int series_count = follow->source->stack->series_count;
+    if (box->count == follow->change->page_count)
+        return 1;
+    return (double)box->count * series_count == follow->change->page_count
+               ? dimension(object, index)
+               : 0;
 }
 
 /* Picked pages have a shape only if they are all of one array. A shape that says no more than the
@@ -162,7 +240,7 @@ bool tx_tifffile_follow(struct tx_follow *follow, const struct tx_selection *sel
         json_object_del(object, "axes");
     }
     bool empty = json_object_size(object) == 0;
-    char *text = json_dumps(object, JSON_ENSURE_ASCII);
+    char *text = dump(object);
     json_decref(object);
     if (!text)
         return tx_fail_memory(err);

@@ -1,9 +1,9 @@
 #define TX_PRECISE 1
 #include "kernels/gradient.h"
 
-#include "base/matrix.h"
 #include "kernels/store.h"
 #include "meta/metadata.h"
+#include "plan/ground_rows.h"
 #include "plan/names.h"
 #include "plan/passes.h"
 
@@ -51,53 +51,44 @@ static bool add_operator(struct tx_pass *pass, const struct tx_gradient_step *st
     return true;
 }
 
-/* The matrix from a gradient along the texels of row `y` to one in metres to the east and south. */
-static bool ground_matrix(const struct tx_plan *plan, int y, double matrix[4], struct tx_error *err)
+static bool add_ground_matrices(const struct tx_plan *plan, struct tx_pass *pass,
+                                const struct tx_gradient_step *step, struct tx_error *err)
 {
-    double to_source[9], here[2], next[2], steps[2][2], x = plan->image.width / 2.0;
-    if (!plan->has_matrix || !tx_matrix_invert(plan->matrix, to_source))
-        return tx_fail(err,
-                       "the ground size of a texel is unknown after a map; give it with --spacing");
-    tx_matrix_apply(to_source, x, y + 0.5, here);
-    for (int a = 0; a < 2; a++) {
-        tx_matrix_apply(to_source, x + !a, y + 0.5 + a, next);
-        if (!tx_metadata_ground_metres(plan->image.metadata, here[0], here[1], next[0] - here[0],
-                                       next[1] - here[1], steps[a], err))
-            return false;
-    }
-    double area = steps[0][0] * steps[1][1] - steps[1][0] * steps[0][1];
-    matrix[0] = steps[1][1] / area;
-    matrix[1] = -steps[0][1] / area;
-    matrix[2] = steps[1][0] / area;
-    matrix[3] = -steps[0][0] / area;
-    return area != 0 ||
-           tx_fail(err, "its georeferencing gives a texel no area; give its size with --spacing");
+    struct tx_gradient *gradient = &pass->stage.gradient;
+    struct tx_ground_rows ground;
+    void *table = NULL;
+    if (tx_find_ground_rows(plan, step->kind == TX_HILLSHADE, &ground, err))
+        table = tx_add_reals(pass, (size_t)4 * ground.terms * plan->image.height,
+                             &gradient->row_matrices, err);
+    gradient->terms = ground.terms;
+    for (size_t y = 0, at = 0; table && y < (size_t)plan->image.height; y++)
+        for (int i = 0; i < 4 * ground.terms; i++)
+            tx_sample_set(table, tx_working_type(&pass->stage), at++,
+                          step->strength * ground.rows[y][i / 4][i % 4]);
+    free(ground.rows);
+    return table;
 }
 
 static bool add_row_matrices(const struct tx_plan *plan, struct tx_pass *pass,
                              const struct tx_gradient_step *step, struct tx_error *err)
 {
+    if ((step->kind == TX_SLOPE || step->kind == TX_HILLSHADE) && !step->spacing[0] &&
+        tx_metadata_is_georeferenced(plan->image.metadata))
+        return add_ground_matrices(plan, pass, step, err);
     void *table =
         tx_add_reals(pass, 4 * (size_t)plan->image.height, &pass->stage.gradient.row_matrices, err);
     if (!table)
         return false;
-    bool on_ground = (step->kind == TX_SLOPE || step->kind == TX_HILLSHADE) && !step->spacing[0] &&
-                     tx_metadata_is_georeferenced(plan->image.metadata);
-    double gain = step->strength *
-                  (on_ground ? tx_metadata_height_unit(plan->image.metadata, plan->path) : 1);
+    pass->stage.gradient.terms = 1;
+    double gain = step->strength;
     double matrix[4] = {step->spacing[0] ? 1 / step->spacing[0] : 1, 0, 0,
                         step->spacing[0] ? 1 / step->spacing[1] : 1};
     if (step->kind == TX_NORMAL) {
         gain /= tx_image_full_scale(&plan->image);
         matrix[3] *= step->green_down ? 1 : -1;
     }
-    for (int y = 0; y < plan->image.height; y++) {
-        if (on_ground && !ground_matrix(plan, y, matrix, err))
-            return false;
-        for (int i = 0; i < 4; i++)
-            tx_sample_set(table, tx_working_type(&pass->stage), 4 * (size_t)y + i,
-                          gain * matrix[i]);
-    }
+    for (size_t i = 0; i < 4 * (size_t)plan->image.height; i++)
+        tx_sample_set(table, tx_working_type(&pass->stage), i, gain * matrix[i % 4]);
     return true;
 }
 

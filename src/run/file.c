@@ -2,6 +2,7 @@
 
 #include "base/io.h"
 #include "meta/metadata.h"
+#include "meta/sidecars.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -24,7 +25,7 @@ static bool open_input(const char *path, const char *temp, struct tx_file *file,
     if (S_ISDIR(status.st_mode))
         return tx_fail(err, "it is a folder, not an image");
     input->size = (uint64_t)status.st_size;
-    input->named = !standard && S_ISREG(status.st_mode);
+    input->sidecars = !standard && S_ISREG(status.st_mode) ? tx_sidecars_present(path) : 0;
     file->stamp = tx_content_stamp(&status);
     file->spooled = !S_ISREG(status.st_mode) || (standard && lseek(input->fd, 0, SEEK_CUR) != 0);
     if (!file->spooled)
@@ -66,6 +67,10 @@ static bool find_z_axis(struct tx_file *file, const struct tx_recipe *recipe, st
                        &file->z_stride);
     bool picked = !recipe->has_pages || recipe->has_page_range ||
                   pick_projection(file, page->image.metadata, err);
+    if (!recipe->has_pages && file->page_count > 1 && tx_metadata_hides_axes(page->image.metadata))
+        picked = tx_fail(err, "its OME description does not say which pages are Z planes, or lies "
+                              "in a file that is not "
+                              "beside it; pick those to project with --page N-M");
     page->close(page);
     if (picked && file->z_count == 1 && file->page_count > 1)
         tx_notice(file->input.path,
@@ -104,7 +109,7 @@ bool tx_file_open(const char *path, const struct tx_recipe *recipe, const char *
     struct tx_file *opened = malloc(sizeof *opened);
     if (!opened)
         return tx_fail_memory(err);
-    *opened = (struct tx_file){.input.fd = -1, .references = 1};
+    *opened = (struct tx_file){.input = {.fd = -1, .salvage = recipe->salvage}, .references = 1};
     if (open_input(path, temp, opened, err) &&
         tx_reader_open(&opened->input, &recipe->read, &opened->reader, err) && opened->reader &&
         pick_pages(opened, recipe, err)) {

@@ -12,7 +12,7 @@ struct tx_recipe {
     bool has_pages, has_page_range;
     int first_page, last_page;
     enum tx_projection projection;
-    bool expand, strip;
+    bool expand, strip, salvage;
     bool samples_only; /* inputs may disagree about where they lie and what their numbers mean */
 
     const struct tx_format *format;

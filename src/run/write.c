@@ -211,7 +211,7 @@ static void mention_losses(const struct write_flow *self, const struct tx_sheet 
     if (reader->has_overviews && !self->book->recipe->pyramid)
         tx_notice(sheet->path, "dropped the overviews; --pyramid makes new ones in a TIFF");
     if (reader->other_images)
-        tx_notice(sheet->path, "dropped the slide's thumbnail, label and other pictures of it");
+        tx_notice(sheet->path, "dropped %s", reader->other_images);
 }
 
 /* Notes an input's first page, which must agree with those of the inputs before it. */
@@ -225,6 +225,10 @@ static bool open_full_page(struct write_flow *self, struct tx_worker *worker, in
                            struct tx_sheet *sheet, struct tx_error *err)
 {
     if (!plan_page(self, worker, index, sheet, err) || !check_alpha(sheet, err) ||
+        (self->destination->replaces_input &&
+         !tx_metadata_check_replaceable(sheet->plan.source.metadata,
+                                        container_of(self->destination->format) == TX_INTO_TIFF,
+                                        err)) ||
         !follow_metadata(self, index, sheet, err) ||
         (self->destination->placements && sheet->leaf == 0 && !join_stack(self, sheet, err)) ||
         (index == 0 && !open_writer(self, sheet, err)))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/png_metadata.h"
+#include "meta/ground.h"
 #include "meta/content.h"
 
 #include <stdlib.h>
@@ -53,8 +54,11 @@ static void ask_everything(const struct tx_metadata *metadata)
     tx_metadata_describe(metadata, object);
     json_decref(object);
     tx_metadata_dpi(metadata, numbers);
-    tx_metadata_height_unit(metadata, NULL);
-    tx_metadata_ground_metres(metadata, 1, 2, 1, 0, numbers, &err);
+    struct tx_ground ground;
+    if (metadata && tx_ground_open(&ground, metadata, NULL, &err)) {
+        tx_ground_metres(&ground, 1, 2, (double[4]){0});
+        tx_ground_close(&ground);
+    }
 }
 
 /* `image` is page `page` of `pages`. */

@@ -50,7 +50,7 @@ static void read_directory(const struct tx_container *container, int pages)
         !tx_metadata_create(&metadata, &err) ||
         !tx_metadata_read_directory(metadata, &directory, &err) ||
         !tx_stack_read(&directory, &stack, &(int){0}, &err) ||
-        !tx_stack_place_pages(stack, pages, &err))
+        !tx_stack_place_pages(stack, pages, NULL, &err))
         abort();
     struct tx_image image = tx_image_plain(8, 6, 1, TX_U16);
     image.metadata = metadata;

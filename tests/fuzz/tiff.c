@@ -77,7 +77,7 @@ static void round_trip(struct tx_image image, const uint8_t *samples, size_t cho
     image.metadata = NULL;
     write_tiff(fd, &image, samples, choice);
 
-    struct tx_input input = {fd, (uint64_t)lseek(fd, 0, SEEK_END), NULL, false};
+    struct tx_input input = {fd, (uint64_t)lseek(fd, 0, SEEK_END), NULL, 0, false};
     struct tx_reader *reader;
     struct tx_page *page;
     struct tx_buffer again = {0};
@@ -121,7 +121,7 @@ static void project(struct tx_reader *reader, enum tx_projection projection)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct tx_input input = {memfd_create("input", 0), size, NULL, false};
+    struct tx_input input = {memfd_create("input", 0), size, NULL, 0, false};
     struct tx_reader *reader;
     require(tx_write_at(input.fd, data, size, 0, &err));
     if (tx_tiff_recognise(data, size) && tx_tiff_open_reader(&input, &options, &reader, &err)) {

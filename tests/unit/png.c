@@ -171,7 +171,7 @@ static void expect_same_colours(FILE *a, FILE *b, int height)
 static void test_file(struct layout layout, int width, int height, bool interlaced)
 {
     FILE *file = write_with_libpng(layout, width, height, interlaced);
-    struct tx_input input = {fileno(file), (uint64_t)ftell(file), "in.png", false};
+    struct tx_input input = {fileno(file), (uint64_t)ftell(file), "in.png", 0, false};
     struct tx_read_options options = {.memory = 1 << 24};
     struct tx_reader *reader;
     EXPECT(tx_reader_open(&input, &options, &reader, &err));

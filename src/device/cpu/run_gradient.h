@@ -49,7 +49,7 @@ static void store_gradients(const struct tx_task *task, const real *gx, const re
                             int x, int y, real *results)
 {
 #define RESULTS(kind) \
-    tx_gradient_results(kind, task, y, gx, gy, count * task->stage.load.bands, results)
+    tx_gradient_results(kind, task, x, y, gx, gy, count * task->stage.load.bands, results)
     TX_WITH_CONSTANT_KIND(task->stage.gradient.kind, RESULTS)
 #undef RESULTS
     store_row(task, results, NULL, count, x, y);

@@ -170,8 +170,8 @@ static void gradient(const tx_task *task, tx_launch *launch)
         task, launch->stream, rect.width, rect.height, CELL {
             ptrdiff_t at = y * gx.stride + (ptrdiff_t)x * bands;
             tx_gradient_results(
-                task->stage.gradient.kind, task, rect.y + y, gx.values + at, gy + at, bands,
-                output.values + y * output.stride + (ptrdiff_t)x * task->stage.store.bands);
+                task->stage.gradient.kind, task, rect.x + x, rect.y + y, gx.values + at, gy + at,
+                bands, output.values + y * output.stride + (ptrdiff_t)x * task->stage.store.bands);
         });
     store_tile(task, launch->stream, output);
 }
