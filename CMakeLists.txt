@@ -1,16 +1,18 @@
-cmake_minimum_required(VERSION 3.19)
+cmake_minimum_required(VERSION 4.4)
 project(texel VERSION 0.1.0 LANGUAGES C)
 
 option(TEXEL_CUDA "Build the GPU path if nvcc is found" ON)
 option(TEXEL_WERROR "Treat warnings as errors" OFF)
 set(TEXEL_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
-# Machine code for Turing, Ampere and Ada, and Hopper; the driver compiles the PTX for later GPUs.
-set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPUs to compile for")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
-set(CMAKE_C_STANDARD 17)
+if((CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16) OR
+   (CMAKE_C_COMPILER_ID STREQUAL "Clang" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 22))
+  message(FATAL_ERROR "texel needs GCC 16 or Clang 22, but ${CMAKE_C_COMPILER} is ${CMAKE_C_COMPILER_VERSION}")
+endif()
+set(CMAKE_C_STANDARD 23)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
@@ -29,7 +31,7 @@ target_compile_options(texel_settings INTERFACE
   -ffp-contract=off -fno-math-errno -fno-trapping-math
   -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-psabi
   $<$<BOOL:${TEXEL_WERROR}>:-Werror>)
-target_link_libraries(texel_settings INTERFACE PkgConfig::LIBRARIES Threads::Threads m)
+target_link_libraries(texel_settings INTERFACE PkgConfig::LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
 if(TEXEL_SANITIZE)
   target_compile_options(texel_settings INTERFACE
     -fsanitize=${TEXEL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

@@ -10,8 +10,12 @@ if(NOT TEXEL_CUDA OR NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
+# Machine code from Turing to Blackwell. The driver compiles the PTX for later GPUs, which is slow.
+if(NOT DEFINED ENV{CUDAARCHS})
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90-real 100-real 120 CACHE STRING "GPUs to compile for")
+endif()
 enable_language(CUDA)
-find_package(CUDAToolkit 12 REQUIRED)
+find_package(CUDAToolkit 12.8 REQUIRED)
 message(STATUS "texel: building with CUDA ${CUDAToolkit_VERSION}")
 
 file(GLOB cuda_host_sources CONFIGURE_DEPENDS src/device/cuda/*.c)
@@ -20,7 +24,7 @@ file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS src/*.cu)
 # The launchers use nothing of the C++ library, so the program starts without loading it.
 add_library(texel_cuda_settings INTERFACE)
 target_include_directories(texel_cuda_settings INTERFACE src .)
-target_compile_features(texel_cuda_settings INTERFACE cuda_std_17)
+target_compile_features(texel_cuda_settings INTERFACE cuda_std_20)
 target_compile_options(texel_cuda_settings INTERFACE "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--extended-lambda;--threads=0;-Xfatbin=-compress-all;-Xcompiler=-fno-exceptions,-fno-threadsafe-statics,-ffp-contract=off;$<$<BOOL:${TEXEL_WERROR}>:--Werror=all-warnings>>")
 
 add_library(texel_cuda OBJECT ${cuda_sources})

@@ -1,5 +1,5 @@
 # Run by cpack on the installed files, before it packs them.
-cmake_minimum_required(VERSION 3.19)
+cmake_minimum_required(VERSION 4.4)
 
 set(prefix ${CPACK_TEMPORARY_DIRECTORY}${CPACK_PACKAGING_INSTALL_PREFIX})
 set(doc ${prefix}/share/doc/texel)

@@ -94,9 +94,6 @@ TX_KERNEL void tx_assign_codes(struct tx_huffman *huffman, int count, int limit,
     int next_codes[TX_LONGEST_CODE + 1] = {0};
     for (int depth = 1; depth <= limit; depth++)
         next_codes[depth] = 2 * (next_codes[depth - 1] + at_depth[depth - 1]);
-#ifdef __clang__ /* version 14 would scatter sixteen increments at once, and lose the repeats */
-#pragma clang loop vectorize(disable)
-#endif
     for (int symbol = 0; symbol < count; symbol++)
         codes[symbol] = (uint16_t)next_codes[lengths[symbol]]++;
 }

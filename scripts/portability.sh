@@ -67,20 +67,21 @@ same_samples() {
 }
 
 check_clang() {
-    install_packages clang
-    build build/clang -DCMAKE_C_COMPILER=clang -DTEXEL_CUDA=OFF -DTEXEL_WERROR=ON
+    install_packages "$clang"
+    build build/clang -DCMAKE_C_COMPILER="$clang" -DTEXEL_CUDA=OFF -DTEXEL_WERROR=ON
     same_samples build/clang build/clang/texel
     build/clang/texel devices --check
 }
 
 check_aarch64() {
     local root=$PWD/build/aarch64-root
-    install_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+    install_packages "$clang" gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
     make_sysroot "$root"
     export PKG_CONFIG_SYSROOT_DIR=$root QEMU_LD_PREFIX=$root
     export PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/pkgconfig:$root/usr/share/pkgconfig
     build build/aarch64 -DTEXEL_CUDA=OFF -DTEXEL_WERROR=ON -DCMAKE_SYSTEM_NAME=Linux \
-        -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc \
+        -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_C_COMPILER="$clang" \
+        -DCMAKE_C_COMPILER_TARGET=aarch64-linux-gnu \
         -DCMAKE_SYSROOT="$root" -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64
     same_samples build/aarch64 qemu-aarch64 build/aarch64/texel
 }

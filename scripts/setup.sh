@@ -1,5 +1,6 @@
-# shellcheck shell=bash
-# Set-up for a fresh Debian or Ubuntu machine. Sourced from the root of the repository.
+# shellcheck shell=bash disable=SC2034
+# Set-up for a Debian or Ubuntu machine that has GCC 16 and CMake 4.4. Sourced from the root of the
+# repository.
 
 say() {
     printf '\n== %s\n' "$*" >&2
@@ -36,21 +37,13 @@ libraries=(libpng-dev libtiff-dev libisal-dev libdeflate-dev liblcms2-dev libexp
     libjansson-dev zlib1g-dev)
 
 install_build_packages() {
-    install_packages build-essential cmake pkg-config "${libraries[@]}"
+    install_packages make libc6-dev pkg-config "${libraries[@]}"
 }
 
-# Sets clang_format and clang_tidy. Their verdicts change between versions, so version 14 is used
-# wherever the distribution has it.
-install_clang_tools() {
-    local version=-14
-    if ! command -v clang-tidy-14 >/dev/null; then
-        command -v apt-get >/dev/null && update_package_lists
-        [[ $(apt-cache search --names-only '^clang-tidy-14$' 2>/dev/null) ]] || version=
-    fi
-    clang_format=clang-format$version
-    clang_tidy=clang-tidy$version
-    install_packages "$clang_format" "$clang_tidy"
-}
+# Their verdicts change between versions.
+clang=clang-22
+clang_format=clang-format-22
+clang_tidy=clang-tidy-22
 
 # Puts the pinned Python packages in build/venv, and that on the PATH.
 install_python_packages() {

@@ -11,9 +11,10 @@ foreach(source IN LISTS page_sources)
   string(REPLACE "<script src=\"${name}\"></script>" "<script>\n${text}</script>" page "${page}")
 endforeach()
 
-string(HEX "${page}" digits)
-string(REGEX REPLACE "(..)" "'\\\\x\\1'," characters "${digits}")
-file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/report_page.c
-  CONTENT "const char tx_report_page[] = {@characters@ 0};\n" @ONLY)
-target_sources(texel_core PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/report_page.c)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/report.html.new "${page}")
+file(COPY_FILE ${CMAKE_CURRENT_BINARY_DIR}/report.html.new ${CMAKE_CURRENT_BINARY_DIR}/report.html
+  ONLY_IF_DIFFERENT)
+set_source_files_properties(src/compare/report_page.c PROPERTIES
+  COMPILE_DEFINITIONS TX_REPORT_PAGE="${CMAKE_CURRENT_BINARY_DIR}/report.html"
+  OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/report.html)
 target_link_libraries(texel_core PUBLIC resolv) # for b64_ntop

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <limits.h>
-#include <stdbool.h>
 
 #define TX_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 

@@ -1,7 +1,6 @@
 /* 3x3 matrices, rows first, that map points (x, y, 1). */
 #pragma once
 
-#include <stdbool.h>
 
 #define TX_IDENTITY               \
     {                             \

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 /* Writes `text` with control characters and invalid UTF-8 as \n, \xNN and the like, so that it

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <jansson.h>
-#include <stdbool.h>
 
 /* If `quiet`, notices are kept but not shown. */
 void tx_notices_begin(bool quiet);

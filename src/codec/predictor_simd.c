@@ -6,7 +6,7 @@
 #include <immintrin.h>
 #endif
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "samples are taken apart low byte first");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "samples are taken apart low byte first");
 
 /* Calls a function whose last parameter is the sample size with that size as a constant. */
 #define FOR_SAMPLE_SIZE(sample_size, function, ...)  \

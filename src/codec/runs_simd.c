@@ -78,7 +78,7 @@ TX_KERNEL void find_runs(const uint8_t *bytes, size_t size, bool first, struct b
         runs->words[i] = repeats & ~are_zero;
         zeros.words[i] = repeats & are_zero;
     }
-    _Static_assert(TX_SHORTEST_MATCH == 3 && TX_SHORTEST_ZERO_RUN == 8, "the distances below");
+    static_assert(TX_SHORTEST_MATCH == 3 && TX_SHORTEST_ZERO_RUN == 8, "the distances below");
     erode(runs, 1);
     erode(runs, 1);
     erode(&zeros, 1);

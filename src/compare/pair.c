@@ -151,7 +151,7 @@ void tx_pair_free(struct tx_pair *pair)
 
 double tx_swap_bytes(const void *sample, enum tx_type type)
 {
-    _Alignas(double) uint8_t bytes[sizeof(double)] = {0};
+    alignas(double) uint8_t bytes[sizeof(double)] = {0};
     int size = tx_type_size(type);
     for (int i = 0; i < size; i++)
         bytes[i] = ((const uint8_t *)sample)[size - 1 - i];

@@ -69,7 +69,7 @@ static void key_to_alpha(const struct tx_png_file *file, uint8_t *row)
 {
     int width = file->image.width;
     if (file->depth == 16)
-        spread(row, width, file->key, file->channels, 2);
+        spread(row, width, file->key, file->channels == 1 ? 1 : 3, 2);
     else if (file->channels == 1)
         spread(row, width, file->key, 1, 1);
     else

@@ -39,9 +39,9 @@ struct tiff_reader {
 
 bool tx_tiff_recognise(const uint8_t *head, size_t size)
 {
-    static const char magic[][4] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
+    static const char magic[][5] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
     for (size_t i = 0; i < TX_COUNT(magic); i++)
-        if (size >= sizeof magic[i] && memcmp(head, magic[i], sizeof magic[i]) == 0)
+        if (size >= 4 && memcmp(head, magic[i], 4) == 0)
             return true;
     return false;
 }

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tags are written as they lie in memory");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "tags are written as they lie in memory");
 
 enum { MAX_ENTRIES = 4096 }; /* as in libtiff */
 

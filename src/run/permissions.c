@@ -1,7 +1,6 @@
 #include "run/permissions.h"
 
 #include <linux/limits.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/xattr.h>

@@ -3,7 +3,6 @@
  * Failures set errno. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 /* All zero means none. */

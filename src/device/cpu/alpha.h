@@ -5,7 +5,7 @@
 #include "device/cpu/transpose.h"
 #include "kernels/store.h"
 
-typedef __typeof__((tx_lanes){0} < (tx_lanes){0}) lane_flags;
+typedef typeof((tx_lanes){0} < (tx_lanes){0}) lane_flags;
 
 TX_KERNEL bool alpha_suits_lanes(int alpha, int bands)
 {

@@ -25,6 +25,7 @@ static void find_points(const struct tx_task *task, int x, int y, int count,
     } else if (task->stage.warp.mapping == TX_PERSPECTIVE) {
         find_points_by(task, TX_PERSPECTIVE, x, y, WARP_RUN, points);
     } else {
+        count = TX_MAX(count, 1);
         find_points_by(task, TX_MAP, x, y, count, points);
         for (int k = count; k < WARP_RUN; k++) {
             points[0][k] = points[0][count - 1];
