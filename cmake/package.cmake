@@ -42,6 +42,9 @@ function(bundle_libraries)
   run(patchelf --force-rpath --set-rpath $ORIGIN/../lib/texel ${prefix}/bin/texel)
 endfunction()
 
+# A compiler may point the program at its own libraries, which users do not have.
+run(patchelf --remove-rpath ${prefix}/bin/texel)
+
 if(CPACK_TEXEL_CUDA_VERSION)
   file(WRITE ${doc}/notices/README
     "bin/texel contains NVIDIA's CUDA runtime ${CPACK_TEXEL_CUDA_VERSION}, which is distributed under\n"

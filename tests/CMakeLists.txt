@@ -16,6 +16,7 @@ if(TEXEL_TESTS)
   # The linker then takes no GPU device from texel_core, as this one has all its functions.
   add_executable(texel_mock_gpu src/cli/main.c ${CMAKE_CURRENT_LIST_DIR}/mock_gpu.c)
   target_link_libraries(texel_mock_gpu PRIVATE texel_core)
+  add_library(flock_shim MODULE ${CMAKE_CURRENT_LIST_DIR}/flock_shim.c)
   foreach(source IN LISTS unit_sources)
     get_filename_component(name ${source} NAME_WE)
     add_executable(unit_${name} ${source})

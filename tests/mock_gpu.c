@@ -1,7 +1,8 @@
 /* A stand-in for the CUDA device, linked into texel_mock_gpu. It computes on the CPU but keeps its
  * result apart as a GPU does, so the code that drives GPUs runs without one.
  *
- * MOCK_GPU_FAILS=open:N, run:N or fetch:N makes that kind of call fail from the Nth on. */
+ * MOCK_GPU_FAILS=open:N, run:N or fetch:N makes that kind of call fail from the Nth on,
+ * and MOCK_GPU_FAILS=gpu:N makes that one GPU unusable. */
 #include "device/cpu.h"
 #include "device/gpu.h"
 
@@ -110,6 +111,9 @@ bool tx_gpu_open(int index, enum tx_binding binding, struct tx_device **device,
 {
     (void)binding;
     struct tx_device *cpu;
+    const char *plan = getenv("MOCK_GPU_FAILS");
+    if (plan && strncmp(plan, "gpu:", 4) == 0 && strtol(plan + 4, NULL, 10) == index)
+        return tx_fail(err, "the GPU is too old: injected");
     if (!works("open", err) || !tx_cpu_open(tx_isa_chosen(), &cpu, err))
         return false;
     struct mock *mock = calloc(1, sizeof *mock);

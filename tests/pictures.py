@@ -87,6 +87,10 @@ def load(path):
         )
 
 
+UTM_SCALE = 0.9996  # map metres in a ground metre, on the zone's middle meridian
+LOCAL_GRID = ((1024, 1), (3076, 9001))  # metres, and no place on the globe
+
+
 def geo_tags(spacing, corner=(500000, 4000000), keys=((1024, 1), (3072, 32633))):
     """GeoTIFF tags; `keys` are (key, value) pairs, by default those of a UTM zone."""
     keys = sorted([(1025, 1), *keys])

@@ -37,7 +37,8 @@ def test_every_order_of_axes(texel, tmp_path):
         np.save(tmp_path / f"{axes}.npy", stored)
         stored.tofile(tmp_path / f"{axes}.raw")
     cases = list(itertools.product(orders, ["npy", "raw"]))
-    texel.script([f"copy --raw 7x5x3:u16 --axes {a} {a}.{e} -o {a}-{e}.npy"] for a, e in cases)
+    layouts = {"npy": "", "raw": "--raw 7x5x3:u16"}
+    texel.script([f"copy {layouts[e]} --axes {a} {a}.{e} -o {a}-{e}.npy"] for a, e in cases)
     for axes, extension in cases:
         expect(tmp_path / f"{axes}-{extension}.npy", stack)
 

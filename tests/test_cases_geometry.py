@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from jobs import transform_all
-from pictures import Picture, assert_same_bits, geo_tags, noise, seeded
+from pictures import LOCAL_GRID, Picture, assert_same_bits, geo_tags, noise, seeded
 from reference import FILTERS, WEIGHTED_FILTERS
 
 pytestmark = pytest.mark.kernels
@@ -105,7 +105,7 @@ def test_skip_matches_pillow(bound_texel):
 def test_a_plane_has_one_slope_at_edges_and_holes(bound_texel):
     heights = np.mgrid[:20, :30][1].astype(np.float32) * 5
     heights[6:11, 9:16] = heights[15, 3] = -9999
-    picture = Picture(heights, nodata=-9999, tags=geo_tags((10, 10)))
+    picture = Picture(heights, nodata=-9999, tags=geo_tags((10, 10), keys=LOCAL_GRID))
     operators = ["sobel", "scharr", "central", "gaussian:1"]
     requests = [(picture, f"gradient --kind slope --operator {name}") for name in operators]
     for got in transform_all(bound_texel, requests):

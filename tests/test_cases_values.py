@@ -117,11 +117,24 @@ def test_other_filters_expand_a_palette_and_say_so_once(texel, tmp_path, palette
 
 
 @pytest.mark.parametrize(
-    ("levels", "options", "warned"),
-    [(2, "", False), (3, "", True), (32, "", True), (33, "", False), (5, "-f cubic", False)],
+    ("kind", "options", "warned"),
+    [
+        ("64 labels", "", True),
+        ("0 and 255", "", True),
+        ("64 labels", "-f cubic", False),
+        ("ramp", "", False),
+        ("dim noise", "", False),
+    ],
 )
-def test_the_default_filter_warns_of_a_grey_label_mask(texel, tmp_path, levels, options, warned):
-    Picture((np.arange(400).reshape(20, 20) % levels).astype("u1")).save(tmp_path / "in.png")
+def test_the_default_filter_warns_of_a_grey_label_mask(texel, tmp_path, kind, options, warned):
+    y, x = np.mgrid[:400, :400]
+    samples = {
+        "64 labels": y // 50 * 8 + x // 50,
+        "0 and 255": (np.hypot(x - 200, y - 150) < 60) * 255,
+        "ramp": (x + y) // 8,
+        "dim noise": seeded(kind).integers(0, 8, x.shape),
+    }[kind]
+    Picture(samples.astype("u1")).save(tmp_path / "in.png")
     assert ("-f nearest" in texel("resize -s 50% in.png -o out.png", options).stderr) == warned
 
 

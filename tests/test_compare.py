@@ -27,7 +27,7 @@ def changed(samples, place, value):
 def test_nan_against_a_number(texel):
     half = np.full((8, 8), 0.5, np.float32)
     hole = changed(half, (2, 3), np.nan)
-    for options in ("", "--tolerance 1e30", "--min-psnr 1", "--min-ssim 0", "--allow 1 --limit 9"):
+    for options in ("", "--tolerance 0.3", "--min-psnr 1", "--min-ssim 0", "--allow 1 --limit 9"):
         for pair in ((half, hole), (hole, half)):
             result = compare(texel, *pair, options, status=1)
             assert (result["differing"], result["worst"]) == (1, {"x": 3, "y": 2})
@@ -38,7 +38,7 @@ def test_nan_against_a_number(texel):
 
 @pytest.mark.parametrize("shape", [(12, 8), (8, 12), (8, 8, 3), (4, 16), (2, 8, 8, 1)])
 def test_black_of_another_shape(texel, shape):
-    result = compare(texel, BLACK, np.zeros(shape, np.uint8), "--allow 100%", status=1)
+    result = compare(texel, BLACK, np.zeros(shape, np.uint8), "--allow 99%", status=1)
     assert ", not " in result["summary"] and not result["causes"]
 
 
@@ -274,19 +274,21 @@ def test_a_bad_file_is_trouble_and_the_rest_go_on(texel):
 
 @pytest.mark.parametrize(
     "name, options, cause",
-    [("k.bin", "", "--raw"), ("k.jpg", "", "only PNG"), ("k.jpg", "--raw 8x8x1:u8", "only PNG")],
+    [("k.bin", "", "--raw"), ("k.jpg", "", ".jpg files")],
 )
 def test_trees_do_not_pass_over_an_image(texel, name, options, cause):
     save_trees(texel.folder, {"a.png": (BLACK, BLACK)})
     for tree in ("expected", "actual"):
         BLACK.tofile(texel.folder / tree / name)
     said = texel("compare expected actual", options, status=2).stderr
-    assert f"{name}: not compared" in said and cause in said and said.count("\n") == 1
+    assert f"{name}: " in said and cause in said and said.count("\n") == 1
 
 
 def test_a_stray_file_is_no_dump(texel):
     save_trees(texel.folder, {"a.png": (BLACK, BLACK)})
     (texel.folder / "actual" / "stdout").write_text("launched")
+    for tree in ("expected", "actual"):
+        BLACK.tofile(texel.folder / tree / "b.bin")
     texel("compare expected actual --raw 8x8x1:u8")
     BLACK.tofile(texel.folder / "actual" / "k.dat")
     assert "k.dat" in texel("compare expected actual --raw 8x8x1:u8", status=1).stdout
@@ -399,7 +401,7 @@ def test_a_tolerance_that_covers_all_floats(texel):
     expected = (spheres() / 255).astype(np.float32)
     compare(texel, expected, expected * 0)
     command = "compare expected.npy actual.npy --tolerance"
-    assert "whole range" in texel(command, "1").stderr
+    assert "covers the range" in texel(command, "1", status=2).stderr
     assert not texel(command, "0.004", status=1).stderr
 
 

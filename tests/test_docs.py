@@ -13,7 +13,7 @@ import tifffile
 from PIL import Image
 
 from harness import HUNG_AFTER_SECONDS, ROOT
-from pictures import Picture, geo_tags, load, noise, seeded
+from pictures import UTM_SCALE, Picture, geo_tags, load, noise, seeded
 
 RECIPES = (ROOT / "docs/recipes.md").read_text()
 SPHERES = ROOT / "tests/images/spheres.png"
@@ -101,7 +101,9 @@ def check_masks(desk, _):
 def check_slope(desk, _):
     slope = load(desk / "slope.tif")
     assert np.argwhere(slope.missing()).tolist() == [[5, 5, 0]]
-    assert slope.samples[~slope.missing()] == pytest.approx(45, abs=1e-3)
+    assert slope.samples[~slope.missing()] == pytest.approx(
+        np.degrees(np.arctan(UTM_SCALE)), abs=1e-3
+    )
     assert Image.open(desk / "slope.png").mode == "RGB" and (desk / "relief.png").exists()
 
 

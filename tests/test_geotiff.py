@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from outside import first_tags, gdal_info, read, tool
-from pictures import GEO_KEYS, TIE_POINTS, Picture, geo_tags, noise, seeded
+from pictures import GEO_KEYS, TIE_POINTS, UTM_SCALE, Picture, geo_tags, noise, seeded
 
 WIDTH, HEIGHT = 40, 24
 UTM = "-a_srs EPSG:32633 -a_ullr 500000 4000000 500400 3999760"
@@ -117,22 +117,23 @@ def test_band_names_follow_their_bands(texel, tmp_path):
     [
         ("-a_srs EPSG:2263", 1 / 0.3048006),
         ("-a_srs EPSG:2263+6360", 1),
-        ("-a_srs EPSG:32633+8228", 0.3048),
-        ("-a_srs EPSG:32633 -a_scale 0.1", 0.1),
+        ("-a_srs EPSG:32633+8228", 0.3048 * UTM_SCALE),
+        ("-a_srs EPSG:32633 -a_scale 0.1", 0.1 * UTM_SCALE),
     ],
 )
 def test_slope_heeds_the_units_of_map_and_height(texel, make, options, rise):
     ramp = np.tile(np.arange(WIDTH, dtype=np.float32), (HEIGHT, 1))
-    make(f"{options} -a_ullr 1000 2000 {1000 + WIDTH} {2000 - HEIGHT}", ramp)
+    east = 500000 if "32633" in options else 1000
+    make(f"{options} -a_ullr {east} 2000 {east + WIDTH} {2000 - HEIGHT}", ramp)
     notice = texel("gradient --kind slope in.tif -o slope.tif").stderr
     np.testing.assert_allclose(read(texel, "slope.tif"), np.degrees(np.arctan(rise)), rtol=1e-4)
     assert ("--strength 0.3048006" in notice) == options.endswith("2263")
 
 
 def test_slope_asks_for_spacing_if_the_unit_is_unknown(texel, tmp_path):
-    in_feet = geo_tags((1, 1), keys=((1024, 1), (3072, 2263)))
+    unknown = geo_tags((1, 1), keys=((1024, 1), (3072, 1234)))
     like_degrees = [tag for tag in geo_tags((0.001, 0.001), (10, 50)) if tag[0] != GEO_KEYS]
     control_points = [(TIE_POINTS, "d", 18, list(range(18)))]
-    for tags in (in_feet, like_degrees, control_points):
+    for tags in (unknown, like_degrees, control_points):
         Picture(np.ones((4, 4), "f4"), tags=tags).save(tmp_path / "in.tif")
         assert "--spacing" in texel.refuses("gradient --kind slope in.tif -o out.tif")

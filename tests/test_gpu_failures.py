@@ -69,3 +69,12 @@ def test_auto_moves_to_the_cpu_with_one_notice(mock, tmp_path, job, fails):
 def test_a_gpu_that_was_asked_for_never_falls_back(mock, tmp_path, fails):
     done = mock(f"{JOBS[0]} -d gpu", "out", fails)
     assert done.returncode == 1 and "injected" in done.stderr and not visible(tmp_path / "out")
+
+
+@pytest.mark.parametrize("broken", [0, 1])
+def test_one_unusable_gpu_leaves_the_other(mock, broken):
+    for device in ("auto", "gpu"):
+        done = mock(f"resize -s 300% --format png -v -d {device}", device, f"gpu:{broken}")
+        assert done.returncode == 0, done.stderr
+        assert f"on gpu:{1 - broken}" in done.stderr and f"on gpu:{broken}" not in done.stderr
+    assert "too old" in mock(f"copy -d gpu:{broken}", "named", f"gpu:{broken}").stderr

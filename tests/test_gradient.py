@@ -6,7 +6,7 @@ import tifffile
 
 from harness import TYPES
 from jobs import Job, check_all, transform, transform_all
-from pictures import MASK_PAGE, Picture, geo_tags, noise, pick, seeded
+from pictures import LOCAL_GRID, MASK_PAGE, Picture, geo_tags, noise, pick, seeded
 from random_jobs import (
     HOLES,
     OPERATORS,
@@ -204,7 +204,9 @@ def test_spacing_overrides_the_tags_which_leave_other_kinds_alone(texel):
 
 
 def test_spacing_follows_an_earlier_resize(texel):
-    plane = Picture(np.mgrid[:8, :8][1].astype(np.float32) * 10, tags=geo_tags((10, 10)))
+    plane = Picture(
+        np.mgrid[:8, :8][1].astype(np.float32) * 10, tags=geo_tags((10, 10), keys=LOCAL_GRID)
+    )
     assert np.allclose(transform(texel, plane, "resize -s 50% -f area + gradient --kind slope"), 45)
 
 

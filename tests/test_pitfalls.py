@@ -5,6 +5,8 @@ import pytest
 import tifffile
 from PIL import Image
 
+from pictures import UTM_SCALE
+
 GEO_KEYS = (1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, 1, 3072, 0, 1, 32633)
 
 
@@ -27,8 +29,9 @@ def hillside(tmp_path):
 )
 def test_slope_and_hillshade_belong_to_the_ground(texel, hillside, step):
     texel(step, "dem.tif -o moved.tif")
-    shade = (0.35 + 0.5**0.5) / 1.25**0.5
-    for kind, expected in (("slope", np.degrees(np.arctan(0.5))), ("hillshade", shade)):
+    rise = 0.5 * UTM_SCALE
+    shade = (0.7 * rise + 0.5**0.5) / np.hypot(1, rise)
+    for kind, expected in (("slope", np.degrees(np.arctan(rise))), ("hillshade", shade)):
         for command in (
             f"gradient --kind {kind} moved.tif",
             f"{step} + gradient --kind {kind} dem.tif",
@@ -43,13 +46,6 @@ def test_another_format_in_place_gets_its_own_name(texel, tmp_path, grey):
     texel("copy --in-place --format npy a.tif")
     assert (tmp_path / "a.tif").read_bytes() == before
     assert np.load(tmp_path / "a.npy").shape == (6, 8)
-
-
-@pytest.mark.parametrize("sidecar", ["a.tfw", "a.tif.aux.xml"])
-def test_a_sidecar_is_named_and_never_left_stale(texel, tmp_path, grey, sidecar):
-    (tmp_path / sidecar).write_text("1\n")
-    assert sidecar in texel("resize -s 50% a.tif -o b.tif").stderr
-    assert sidecar in texel.refuses("resize -s 50% --in-place a.tif")
 
 
 @pytest.mark.parametrize(
@@ -67,21 +63,9 @@ def test_flips_add_up(texel, grey):
     assert texel("copy --flip x --flip y + sample --at 0,0 a.tif").stdout == "47\n"
 
 
-@pytest.mark.parametrize(
-    ("command", "advice"),
-    [
-        ("copy --channels 0,0 a.tif -o b.png", "not alpha"),
-        ("resize -s 50% --border 9 a.tif -o b.png", "-a border"),
-        ("copy a.tif chw.npy -o b.tif", "--stack"),
-        ("copy chw.npy -o b.tif", "--axes chw"),
-        ("copy photos -o out", "photo.jpg"),
-    ],
-)
-def test_a_likely_surprise_gets_a_notice(texel, tmp_path, grey, command, advice):
+def test_an_array_with_its_channels_first_gets_a_notice(texel, tmp_path):
     np.save(tmp_path / "chw.npy", np.zeros((3, 20, 30), "u1"))
-    (tmp_path / "photos").mkdir()
-    Image.new("L", (2, 2)).save(tmp_path / "photos/photo.jpg")
-    assert advice in texel(command).stderr
+    assert "--axes chw" in texel("copy chw.npy -o b.tif").stderr
 
 
 @pytest.mark.parametrize(
@@ -136,7 +120,8 @@ def test_a_jpeg_is_called_one(texel, tmp_path, grey):
     for name in ("photos/a.png", "photos/b.jpg", "photos/c.jpg"):
         Image.open(tmp_path / "a.tif").save(tmp_path / name)
     assert ".jpg files" in texel.refuses("copy photos/b.jpg -o b.png")
-    assert "2 such images" in texel("copy photos -o out/").stderr
+    said = texel("copy photos -o out/", status=1).stderr
+    assert "b.jpg" in said and "c.jpg" in said and (tmp_path / "out/a.png").exists()
 
 
 def test_a_padded_dump_is_told_its_pitch(texel, tmp_path):

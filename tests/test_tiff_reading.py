@@ -264,7 +264,7 @@ def test_limits_and_unsupported_kinds_are_named(texel, tmp_path):
     tifffile.imwrite(tmp_path / "complex.tif", np.zeros((2, 2), np.complex64))
     assert "complex" in texel.refuses("copy complex.tif -o out.tif")
     tifffile.imwrite(tmp_path / "png.tif", np.zeros((2, 2), np.uint8), compression="png")
-    assert "compression 34933" in texel.refuses("copy png.tif -o out.tif")
+    assert "compression, png," in texel.refuses("copy png.tif -o out.tif")
     tifffile.imwrite(
         tmp_path / "xmp.tif", np.zeros((2, 2), "u1"), extratags=[(700, 1, 9, b"x" * 9)]
     )

@@ -7,7 +7,12 @@
 /* The cores of its affinity mask, or its control group's quota if that is less. */
 int tx_usable_cores(void);
 
-/* The machine's memory in bytes, or its control group's limit if that is less. */
+/* The machine's memory in bytes, or a limit below if that is less. */
 size_t tx_usable_memory(void);
+
+/* These are infinite if there is no limit. /proc and /sys are looked for under `root`. */
+double tx_cgroup_cores(const char *root);
+double tx_cgroup_memory(const char *root);
+double tx_address_space(void); /* ulimit -v or -d */
 
 int64_t tx_nanoseconds(void);

@@ -31,6 +31,8 @@ static bool check_options(const struct tx_batch_options *options, const struct t
     if (to_folder && options->output && tx_output_descriptor(options->output) >= 0)
         return tx_fail_usage(err, "standard output takes one image; name a folder with -o, or join "
                                   "the inputs with --stack");
+    if (options->name && !tx_check_name_template(options->name, err))
+        return false;
     if (to_folder && options->output && !tx_is_folder(options->output) &&
         (tx_format_of_name(options->output) || tx_is_foreign_image(options->output)))
         return tx_fail_usage(err, "-o names one file, but these inputs need a folder; end it with "
@@ -56,7 +58,7 @@ static bool check_options(const struct tx_batch_options *options, const struct t
             return tx_fail_usage(
                 err,
                 "standard input has no name to give an output in a folder; name a file with -o");
-    return !options->name || tx_check_name_template(options->name, err);
+    return true;
 }
 
 /* Without -o, outputs go beside their inputs, below the folder that all those share. */

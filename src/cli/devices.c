@@ -58,18 +58,27 @@ static void print_verdict(const struct tx_verdict *verdict, bool json)
 /* Every vector width, and every GPU with each binding. */
 static bool check_devices(int gpus, bool json, bool *same, struct tx_error *err)
 {
-    int cpus = (int)tx_isa_widest(), count = TX_MIN(cpus + gpus * TX_BINDING_COUNT, MAX_DEVICES);
-    struct tx_verdict verdicts[MAX_DEVICES] = {0};
+    struct tx_verdict verdicts[MAX_DEVICES] = {};
+    int count = 0;
     bool ok = true;
-    for (int i = 0; ok && i < count; i++) {
-        int binding = (i - cpus) % TX_BINDING_COUNT;
-        struct tx_device **device = &verdicts[i].renderer.device;
-        ok = i < cpus ? tx_cpu_open((enum tx_isa)(i + 1), device, err)
-                      : tx_gpu_open((i - cpus) / TX_BINDING_COUNT, (enum tx_binding)binding, device,
-                                    err);
-        if (ok)
-            snprintf(verdicts[i].name, sizeof verdicts[i].name, "%s%s%s", (*device)->name,
-                     i < cpus ? "" : ", --bind ", i < cpus ? "" : tx_binding_names[binding].name);
+    for (; ok && count < (int)tx_isa_widest(); count++) {
+        struct tx_device **device = &verdicts[count].renderer.device;
+        ok = tx_cpu_open((enum tx_isa)(count + 1), device, err);
+        snprintf(verdicts[count].name, sizeof verdicts[count].name, "%s",
+                 ok ? (*device)->name : "");
+    }
+    for (int i = 0; ok && i < gpus * TX_BINDING_COUNT && count < MAX_DEVICES; i++) {
+        int index = i / TX_BINDING_COUNT, binding = i % TX_BINDING_COUNT;
+        struct tx_verdict *verdict = &verdicts[count];
+        if (tx_gpu_open(index, (enum tx_binding)binding, &verdict->renderer.device, err)) {
+            snprintf(verdict->name, sizeof verdict->name, "%s, --bind %s",
+                     verdict->renderer.device->name, tx_binding_names[binding].name);
+            count++;
+        } else {
+            tx_say(NULL, "gpu:%d cannot be checked: %s", index, err->cause);
+            *same = false;
+            i += TX_BINDING_COUNT - 1 - binding;
+        }
     }
     ok = ok && tx_self_check(verdicts, count, err);
     for (int i = 0; i < count; i++) {
@@ -89,10 +98,11 @@ static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *work
     list_cpu(invocation->json);
     if (!tx_gpu_count(&gpus, &err) && !invocation->json)
         printf("gpu    none: %s\n", err.cause);
-    bool ok = true, same = true;
-    for (int index = 0; ok && index < gpus; index++)
-        ok = list_gpu(index, invocation->json, &err);
-    if (!ok || (invocation->check && !check_devices(gpus, invocation->json, &same, &err))) {
+    bool same = true;
+    for (int index = 0; index < gpus; index++)
+        if (!list_gpu(index, invocation->json, &err))
+            tx_say(NULL, "gpu:%d: %s", index, err.cause);
+    if (invocation->check && !check_devices(gpus, invocation->json, &same, &err)) {
         tx_say_error(&err);
         return TX_EXIT_FAILED;
     }

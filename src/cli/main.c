@@ -1,5 +1,6 @@
 #include "base/interrupt.h"
 #include "base/isa.h"
+#include "base/machine.h"
 #include "cli/console.h"
 #include "cli/help.h"
 #include "run/pool.h"
@@ -26,6 +27,9 @@ static void prepare_process(void)
     /* Freed buffers are to be used again, not handed back: fresh pages are slow. */
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    /* Each thread's own heap would take 64 MB of addresses. */
+    if (isfinite(tx_address_space()))
+        mallopt(M_ARENA_MAX, 1);
     /* One write for each message, so that those of several processes do not mix. */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     signal(SIGXFSZ, SIG_IGN);

@@ -31,10 +31,18 @@ static bool filters(struct use use)
     return resamples(use) || use.invocation->recipe.pyramid;
 }
 
+/* At the centres of texels, any other filter gives the samples themselves. */
+static bool suits_copy(struct use use)
+{
+    enum tx_filter_id filter = use.step->filter;
+    return filters(use) || (filter != TX_MITCHELL && filter != TX_GAUSSIAN);
+}
+
 static bool suits_overviews(struct use use)
 {
     enum tx_filter_id filter = use.step->filter;
-    return resamples(use) || filter == TX_AREA || filter == TX_MODE || filter == TX_NEAREST;
+    return resamples(use) || !filters(use) || filter == TX_AREA || filter == TX_MODE ||
+           filter == TX_NEAREST;
 }
 
 static bool makes_normals(struct use use)
@@ -78,15 +86,13 @@ static const struct need {
     bool (*holds)(struct use use);
     const char *otherwise;
 } needs[] = {
-    {"address", reaches_outside, "has no effect on a copy without --crop"},
     {"border", reaches_outside, "has no effect on a copy without --crop"},
     {"border", has_border, "has no effect under this address mode; add -a border"},
     {"filter", has_filter, "has no effect on a gradient; its weights come from --operator"},
-    {"filter", filters, "has no effect on a copy without --pyramid; resize and warp filter"},
+    {"filter", suits_copy, "would blur, but copy keeps every sample; use resize -s 100%"},
     {"filter", suits_overviews, "of a copy makes its overviews, so it is area, mode or nearest"},
     {"linear", filters, "has no effect on a copy without --pyramid; resize and warp filter"},
     {"no-antialias", has_filter, "has no effect on a gradient"},
-    {"no-antialias", resamples, "has no effect on a copy"},
     {"green", makes_normals, "is for --kind normal"},
     {"fit", has_box, "needs a size with both sides, such as -s 800x600"},
     {"shared-range", has_window, "finds a window, but --range keep uses none"},

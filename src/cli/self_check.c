@@ -60,7 +60,7 @@ static const char *const other_commands[] = {
     "copy --channels 0,0,0 + gradient --kind normal -a wrap",
 };
 
-enum trait { PLAIN, ALPHA, NODATA, MASK };
+enum trait { PLAIN, ALPHA, NODATA, MASK, VAST, FAINT, WHITE };
 
 static const struct kind {
     enum tx_type type;
@@ -72,7 +72,8 @@ static const struct kind {
     {TX_U16, 3, PLAIN},  {TX_U16, 4, PLAIN}, {TX_U32, 1, PLAIN}, {TX_I8, 5, PLAIN},
     {TX_I16, 1, NODATA}, {TX_I32, 2, PLAIN}, {TX_F16, 3, PLAIN}, {TX_F32, 1, PLAIN},
     {TX_F32, 3, PLAIN},  {TX_F32, 4, PLAIN}, {TX_F32, 4, ALPHA}, {TX_F32, 6, NODATA},
-    {TX_F64, 1, PLAIN},  {TX_F64, 2, PLAIN}, {TX_F64, 3, PLAIN},
+    {TX_F64, 1, PLAIN},  {TX_F64, 2, PLAIN}, {TX_F64, 3, PLAIN}, {TX_F32, 1, VAST},
+    {TX_F32, 4, FAINT},  {TX_U16, 1, WHITE},
 };
 
 struct checker {
@@ -97,7 +98,8 @@ static void generate(struct checker *checker, const struct kind *kind)
 {
     struct tx_image *image = &checker->image;
     *image = tx_image_plain(WIDTH, HEIGHT, kind->bands, kind->type);
-    image->alpha = kind->trait == ALPHA ? kind->bands - 1 : -1;
+    image->alpha = kind->trait == ALPHA || kind->trait == FAINT ? kind->bands - 1 : -1;
+    image->min_is_white = kind->trait == WHITE;
     image->has_nodata = kind->trait == NODATA;
     image->mask = kind->trait == MASK;
     image->channels += image->mask;
@@ -108,6 +110,10 @@ static void generate(struct checker *checker, const struct kind *kind)
         bool hole = i % WIDTH > 50 && next_random(checker) < 0.2;
         for (int c = 0; c < image->channels; c++) {
             double value = flat ? 1 : hole ? whole ? 0 : NAN : low + span * next_random(checker);
+            if (kind->trait == VAST)
+                value = (1 - 2 * value) * tx_type_highest(kind->type);
+            else if (kind->trait == FAINT && c == image->alpha)
+                value = value < 0.7 ? 0 : pow(value, 20);
             tx_sample_set(checker->samples.data, kind->type, i * image->channels + c,
                           whole ? rint(value) : value);
         }

@@ -52,7 +52,7 @@ static const struct tx_name alpha_names[] = {
 static const struct tx_name device_names[] = {
     [TX_DEVICE_AUTO] = {"auto", "the CPU, joined by every GPU when the work is large"},
     [TX_DEVICE_CPU] = {"cpu", "never start CUDA"},
-    [TX_DEVICE_GPU] = {"gpu", "the first GPU, or gpu:N; an error if there is none"},
+    [TX_DEVICE_GPU] = {"gpu", "the first GPU that works, or gpu:N; an error if there is none"},
     {0},
 };
 
@@ -327,7 +327,7 @@ static bool parse_device(const struct tx_argument *argument, struct tx_error *er
 {
     struct tx_settings *settings = argument->field;
     const char *text = argument->text;
-    settings->gpu = 0;
+    settings->gpu = TX_ANY_GPU;
     settings->device = TX_DEVICE_GPU;
     if (tx_take_word(&text, "gpu:"))
         return (tx_take_integer(&text, 0, INT_MAX, &settings->gpu) && !*text) ||

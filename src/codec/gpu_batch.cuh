@@ -83,8 +83,10 @@ void tx_gpu_code_runs(const tx_gpu_batch &batch, cudaStream_t stream);
 
 static inline bool tx_coder_ok(cudaError_t status, tx_error *err)
 {
-    return status == cudaSuccess ||
-           tx_fail(err, "the GPU failed while encoding: %s", cudaGetErrorString(status));
+    if (status == cudaSuccess)
+        return true;
+    cudaGetLastError(); /* or the thread's next launch would report it again */
+    return tx_fail(err, "the GPU failed while encoding: %s", cudaGetErrorString(status));
 }
 
 static __device__ __forceinline__ uint32_t tx_warp_sum(uint32_t value)

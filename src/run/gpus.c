@@ -7,15 +7,32 @@
 
 #include <time.h>
 
-bool tx_gpus_require(int index, struct tx_error *err)
+static bool try_gpu(int index, struct tx_error *err)
+{
+    struct tx_device *device;
+    if (!tx_gpu_open(index, TX_BIND_ARRAY, &device, err))
+        return false;
+    device->close(device);
+    return true;
+}
+
+bool tx_gpus_require(struct tx_gpus *gpus, int *index, struct tx_error *err)
 {
     int count;
     struct tx_error cause;
     if (!tx_gpu_count(&count, &cause))
         return tx_fail_usage(err, "-d gpu: %s", cause.cause);
-    if (index >= count)
-        return tx_fail_usage(err, "-d gpu:%d: there %s %d, counted from 0", index,
+    if (*index >= count)
+        return tx_fail_usage(err, "-d gpu:%d: there %s %d, counted from 0", *index,
                              count == 1 ? "is only" : "are only", count);
+    /* The last is not tried, so that whatever is wrong with it is told when it is used. */
+    while (*index == TX_ANY_GPU && !gpus->chosen && gpus->first < count - 1 &&
+           !try_gpu(gpus->first, &cause))
+        gpus->first++;
+    if (*index == TX_ANY_GPU) {
+        gpus->chosen = true;
+        *index = gpus->first;
+    }
     return true;
 }
 
@@ -32,14 +49,15 @@ static void open_each_gpu(struct tx_gpus *gpus)
     int count;
     if (!tx_gpu_count(&count, &err))
         return;
-    for (int index = 0; index < count; index++) {
-        struct tx_device *device;
-        if (!tx_gpu_open(index, TX_BIND_ARRAY, &device, &err)) {
+    for (int index = 0; index < count && gpus->ready < TX_MAX_GPUS; index++) {
+        if (try_gpu(index, &err)) {
+            gpus->usable[gpus->ready] = index;
+            gpus->ready++;
+        } else if (gpus->ready || index < count - 1) {
+            tx_notice(NULL, "gpu:%d is left out: %s", index, err.cause);
+        } else {
             give_up(gpus, &err);
-            break;
         }
-        device->close(device);
-        gpus->ready = index + 1;
     }
 }
 
@@ -110,8 +128,9 @@ bool tx_choose_renderer(struct tx_worker *worker, bool exact_on_gpu, struct tx_r
     if (tx_gpu_at_hand(worker, exact_on_gpu)) {
         *renderer = &worker->gpu;
         if (open_gpu(worker,
-                     settings->device == TX_DEVICE_GPU ? settings->gpu
-                                                       : worker->index % worker->gpus->ready,
+                     settings->device == TX_DEVICE_GPU
+                         ? settings->gpu
+                         : worker->gpus->usable[worker->index % worker->gpus->ready],
                      err))
             return true;
         if (!tx_leave_gpu(worker, err))

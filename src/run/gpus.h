@@ -10,17 +10,22 @@
 struct tx_worker;
 struct tx_renderer;
 
+enum { TX_MAX_GPUS = 64 };
+
 struct tx_gpus {
     pthread_mutex_t lock;
     pthread_t starter;
-    bool starting;       /* `starter` has been made */
-    atomic_bool started; /* and has finished */
-    atomic_int ready;    /* how many GPUs `auto` can use now */
+    bool starting;           /* `starter` has been made */
+    atomic_bool started;     /* and has finished */
+    atomic_int ready;        /* how many GPUs `auto` can use now */
+    int usable[TX_MAX_GPUS]; /* and which */
     atomic_bool given_up;
+    int first; /* the first that opens, once it is `chosen` */
+    bool chosen;
 };
 
-/* Fails, with the reason, unless GPU `index` can be used. */
-bool tx_gpus_require(int index, struct tx_error *err);
+/* Fails, with the reason, unless there is such a GPU. Turns TX_ANY_GPU into one that works. */
+bool tx_gpus_require(struct tx_gpus *gpus, int *index, struct tx_error *err);
 void tx_gpus_close(struct tx_gpus *gpus);
 
 /* Whether tx_choose_renderer would now try a GPU. Cheap, and does not block. */

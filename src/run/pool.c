@@ -27,6 +27,8 @@ struct thread {
 struct tx_pool {
     struct tx_worker first;
     struct tx_settings settings;
+    size_t default_memory;
+    int default_threads; /* 0 until both are known */
     struct tx_gpus gpus;
     struct tx_progress progress;
 
@@ -187,14 +189,21 @@ bool tx_pool_configure(struct tx_worker *worker, const struct tx_settings *setti
 {
     struct tx_pool *pool = worker->pool;
     struct tx_settings full = *settings;
-    full.memory = full.memory ? full.memory : tx_usable_memory() / 2;
-    full.threads = full.threads ? full.threads : TX_MIN(tx_usable_cores(), TX_MAX_THREADS);
+    /* A script configures the pool for each line, and finding these takes a dozen files. */
+    if (!pool->default_threads) {
+        pool->default_memory = tx_usable_memory() / 2;
+        pool->default_threads = TX_MIN(tx_usable_cores(), TX_MAX_THREADS);
+    }
+    full.memory = full.memory ? full.memory : pool->default_memory;
+    full.threads = full.threads ? full.threads : pool->default_threads;
     full.threads = (int)TX_CLAMP(full.memory / MEMORY_PER_WORKER, 1, (size_t)full.threads);
+    if (full.device == TX_DEVICE_GPU && !tx_gpus_require(worker->gpus, &full.gpu, err))
+        return false;
     pthread_mutex_lock(&pool->lock);
     pool->settings = full;
     pthread_mutex_unlock(&pool->lock);
     tx_progress_start(&pool->progress, 1);
-    return full.device != TX_DEVICE_GPU || tx_gpus_require(full.gpu, err);
+    return true;
 }
 
 void tx_pool_close(struct tx_worker *worker)

@@ -7,6 +7,8 @@ enum tx_device_choice { TX_DEVICE_AUTO, TX_DEVICE_CPU, TX_DEVICE_GPU };
 
 enum { TX_MAX_THREADS = 1024 };
 
+enum { TX_ANY_GPU = -1 };
+
 struct tx_settings {
     enum tx_device_choice device;
     int gpu; /* for TX_DEVICE_GPU */

@@ -82,9 +82,10 @@ class Step:
     border: tuple[float, ...] | None = None
 
     def options(self):
+        bordered = self.border and (not self.address or {"border", "skip"} & set(self.address))
         return [
             *(["-a", ",".join(self.address)] if self.address else []),
-            *([f"--border={numbers(self.border)}"] if self.border else []),
+            *([f"--border={numbers(self.border)}"] if bordered else []),
         ]
 
     @property

@@ -4,8 +4,10 @@
 
 bool tx_cuda_ok(cudaError_t result, const char *doing, struct tx_error *err)
 {
-    return result == cudaSuccess ||
-           tx_fail(err, "the GPU failed %s: %s", doing, cudaGetErrorString(result));
+    if (result == cudaSuccess)
+        return true;
+    cudaGetLastError(); /* or the thread's next launch would report it again */
+    return tx_fail(err, "the GPU failed %s: %s", doing, cudaGetErrorString(result));
 }
 
 bool tx_cuda_reserve(struct tx_cuda_buffer *buffer, size_t size, cudaStream_t stream,
