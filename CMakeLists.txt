@@ -31,7 +31,7 @@ target_compile_options(texel_settings INTERFACE
   -ffp-contract=off -fno-math-errno -fno-trapping-math
   -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla -Wno-psabi
   $<$<BOOL:${TEXEL_WERROR}>:-Werror>)
-target_link_libraries(texel_settings INTERFACE PkgConfig::LIBRARIES Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_libraries(texel_settings INTERFACE PkgConfig::LIBRARIES Threads::Threads m)
 if(TEXEL_SANITIZE)
   target_compile_options(texel_settings INTERFACE
     -fsanitize=${TEXEL_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)

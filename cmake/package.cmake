@@ -11,14 +11,14 @@ function(run)
   set(output "${output}" PARENT_SCOPE)
 endfunction()
 
-# Copies the notice of the package that a library came from, with the licences that it refers to.
-function(add_notice library)
-  get_filename_component(folder ${library} DIRECTORY)
-  get_filename_component(folder ${folder} NAME)
-  get_filename_component(name ${library} NAME)
-  run(dpkg-query --search */${folder}/${name}) # dpkg may know it under /lib or /usr/lib
-  string(REGEX MATCH "^([^:]+)(:[a-z0-9]+)?" package "${output}")
-  set(notice /usr/share/doc/${CMAKE_MATCH_1}/copyright)
+# Copies the distribution's library of a name, though a compiler may have brought one of its own,
+# with its package's notice and the licences that the notice refers to.
+function(add_library_and_notice name)
+  run(dpkg-query --search */${CPACK_TEXEL_PROCESSOR}-linux-gnu/${name})
+  string(REGEX MATCH "^(([^:]+)(:[a-z0-9]+)?): ([^\n]+)" found "${output}")
+  set(package ${CMAKE_MATCH_1})
+  run(install -m 644 ${CMAKE_MATCH_4} ${prefix}/lib/texel)
+  set(notice /usr/share/doc/${CMAKE_MATCH_2}/copyright)
   run(dpkg-query --show [[--showformat=${source:Package} ${source:Version}]] ${package})
   file(APPEND ${doc}/notices/README "${name} is unchanged from the source package ${output}.\n")
   run(install -m 644 ${notice} ${doc}/notices/${name}.txt)
@@ -35,15 +35,12 @@ function(bundle_libraries)
     PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|resolv)\\.so")
   file(MAKE_DIRECTORY ${prefix}/lib/texel ${doc}/notices)
   foreach(library IN LISTS libraries)
-    run(install -m 644 ${library} ${prefix}/lib/texel)
-    add_notice(${library})
+    cmake_path(GET library FILENAME name)
+    add_library_and_notice(${name})
   endforeach()
   # An RPATH, unlike a RUNPATH, also finds the libraries' own libraries.
   run(patchelf --force-rpath --set-rpath $ORIGIN/../lib/texel ${prefix}/bin/texel)
 endfunction()
-
-# A compiler may point the program at its own libraries, which users do not have.
-run(patchelf --remove-rpath ${prefix}/bin/texel)
 
 if(CPACK_TEXEL_CUDA_VERSION)
   file(WRITE ${doc}/notices/README

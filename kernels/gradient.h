@@ -161,16 +161,15 @@ TX_KERNEL real tx_matrix_entry(const real *terms, real place)
     return tx_fma(tx_fma(tx_fma(terms[12], place, terms[8]), place, terms[4]), place, terms[0]);
 }
 
-/* The same as below, where the size of a texel on the ground changes along the row. */
+/* The same as below for one band, where the size of a texel on the ground changes along the row. */
 TX_KERNEL void tx_gradient_results_varying(enum tx_gradient_kind kind, const struct tx_stage *stage,
                                            const real *restrict terms, int x,
                                            const real *restrict gx, const real *restrict gy,
                                            int count, real *restrict result)
 {
-    real per_band = 1 / (real)stage->load.bands, per_texel = 2 / (real)stage->width;
+    real per_texel = 2 / (real)stage->width;
     for (int s = 0; s < count; s++) {
-        int column = x + (int)(((real)s + (real)0.5) * per_band);
-        real place = tx_fma((real)column + (real)0.5, per_texel, (real)-1);
+        real place = tx_fma((real)(x + s) + (real)0.5, per_texel, (real)-1);
         real east =
             tx_fma(tx_matrix_entry(terms, place), gx[s], tx_matrix_entry(terms + 1, place) * gy[s]);
         real south = tx_fma(tx_matrix_entry(terms + 3, place), gy[s],

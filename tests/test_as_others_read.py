@@ -99,7 +99,7 @@ def test_a_fourth_sample_without_its_tag_is_alpha(texel, tmp_path):
 def test_an_unspecified_channel_does_not_become_alpha_unasked(texel, tmp_path, model, channels):
     samples = noise(seeded(model), "u8", 8, 8, channels)
     tifffile.imwrite(tmp_path / "in.tif", samples, photometric=model, extrasamples=[0])
-    said = texel.refuses("copy in.tif -o out.png")
+    said = texel.refuses("copy -q in.tif -o out.png")
     assert "--channels" in said and "--alpha last" in said
     texel("copy --alpha last in.tif -o out.png")
     picture = load(tmp_path / "out.png")

@@ -14,7 +14,8 @@ PLACES = {
     "EPSG:3395": (10, 60),
     "EPSG:3857": (10, 60),
     "EPSG:6933": (10, 60),
-    "EPSG:23301": (107, -6),
+    "EPSG:2263": (-74, 40.7),
+    "EPSG:23301": (-89.7, 42.3),
     "EPSG:7855+5711": (149.9, -37),
     "EPSG:32633": (21, 70),
     "EPSG:3413": (40, 75),
@@ -29,7 +30,7 @@ PLACES = {
 
 
 def save(path, heights, system, transform):
-    shape = {"height": heights.shape[0], "width": heights.shape[1], "count": 1, "dtype": "f8"}
+    shape = {"height": heights.shape[0], "width": heights.shape[1], "count": 1, "dtype": "float64"}
     with rasterio.open(path, "w", crs=system, transform=transform, **shape) as raster:
         raster.write(heights, 1)
 
@@ -61,7 +62,10 @@ def test_a_plane_on_the_ground(texel, tmp_path, system):
         "hillshade": np.dot([-0.06, -0.08, 1], light) / np.hypot(1, 0.1),
     }
     for kind, value in expected.items():
-        texel("gradient --kind", kind, "dem.tif -o out.tif")
+        done = texel("gradient --kind", kind, "dem.tif -o out.tif", status=None)
+        if system == "EPSG:23301" and "PROJ does not know" in done.stderr:
+            assert done.returncode == 1 and "--spacing" in done.stderr
+            return
         np.testing.assert_allclose(load(tmp_path / "out.tif").samples, value, rtol=2e-4)
 
 
@@ -77,7 +81,7 @@ def test_the_scale_changes_across_a_continent_round_the_pole(texel, tmp_path):
 
 
 def test_every_device_agrees_where_the_scale_changes_along_a_row(bound_texel, tmp_path):
-    heights = seeded(1).random((70, 300, 2), "f4") * 1e4
+    heights = seeded(1).random((70, 300), "f4") * 1e4
     Picture(heights, tags=geo_tags((0.1, 0.1), (0, 70), ((1024, 2), (2048, 4326)))).save(
         tmp_path / "a.tif"
     )
@@ -104,6 +108,7 @@ def test_without_proj_it_asks_for_spacing(texel, tmp_path):
 def test_heights_scaled_by_the_maps_z(texel, tmp_path):
     tags = geo_tags((10, 10), keys=((1024, 1), (3072, 32633), (4096, 5773)))
     tags[0] = (PIXEL_SCALE, "d", 3, (10, 10, 0.01))
+    tags[2][3][2] = 1  # GeoTIFF 1.1, without which GDAL leaves heights out of the system
     Picture((np.mgrid[:8, :8][1] * 100).astype("u2"), tags=tags).save(tmp_path / "dem.tif")
     assert gdal_info(tmp_path / "dem.tif")["bands"][0]["scale"] == 0.01
     for command, scale in (

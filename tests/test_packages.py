@@ -65,7 +65,7 @@ def test_the_archive_holds_its_libraries_and_their_notices(build, tmp_path):
     assert_works(prefix, "man/man1/texel.1")
     loaded = dict(re.findall(r"(\S+) => (.*)", run("ldd", prefix / "bin/texel")))
     bundled = {name for name, path in loaded.items() if path.startswith(str(prefix))}
-    assert loaded.keys() - bundled <= {"libc.so.6", "libm.so.6", "libresolv.so.2"}
+    assert loaded.keys() - bundled <= {"libc.so.6", "libdl.so.2", "libm.so.6", "libresolv.so.2"}
     notices = prefix / "share/doc/texel/notices"
     assert "glibc" not in (notices / "README").read_text()
     for name in bundled:

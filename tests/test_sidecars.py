@@ -42,9 +42,11 @@ def test_a_world_file_is_read(texel, folder, image, world, text):
 
 
 @pytest.mark.parametrize("system", [["EPSG:32633"], ["EPSG:4326"], CUSTOM])
-@pytest.mark.parametrize("name, options", [("a.tif", "-co PROFILE=BASELINE"), ("a.png", "")])
+@pytest.mark.parametrize(
+    "name, options", [("a.tif", "-co PROFILE=BASELINE -a_nodata 7"), ("a.png", "")]
+)
 def test_an_aux_xml_is_read(texel, folder, system, name, options):
-    options += " -a_ullr 10 50 12 48 -a_scale 0.5 -a_offset 3 -a_nodata 7 -mo SOURCE=a&b"
+    options += " -a_ullr 10 50 12 48 -a_scale 0.5 -a_offset 3 -mo SOURCE=a&b"
     tool("gdal_translate", options, "-a_srs", system, "plain.tif", name, folder=folder)
     assert (folder / f"{name}.aux.xml").exists()
     texel("copy", name, "-o out.tif")

@@ -273,6 +273,7 @@ def test_limits_and_unsupported_kinds_are_named(texel, tmp_path):
     with open(tmp_path / "xmp.tif", "r+b") as file:
         file.seek(count_offset)
         file.write(struct.pack("<I", 2**26 + 1))
+        file.truncate(2**27)
     assert "64 MiB" in texel.refuses("copy xmp.tif -o out.tif")
 
 

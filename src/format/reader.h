@@ -54,6 +54,7 @@ struct tx_page {
     const char *encoding; /* for people: "none", "deflate", "lzw", "ccitt g4"... */
     bool uncompressed_tiff;
     bool predicted;              /* it is a TIFF that uses the float predictor */
+    bool plain_strips;           /* a TIFF compressed in a way that every ImageJ reads */
     int tile_width, tile_height; /* 0 unless it is a tiled TIFF */
 };
 

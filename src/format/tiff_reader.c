@@ -110,6 +110,10 @@ static void describe_page(struct tiff_page *page)
         .encoding = layout->encoding,
         .uncompressed_tiff = layout->compression == COMPRESSION_NONE,
         .predicted = layout->predictor == PREDICTOR_FLOATINGPOINT,
+        .plain_strips = !layout->tiled && (layout->compression == COMPRESSION_LZW ||
+                                           layout->compression == COMPRESSION_PACKBITS ||
+                                           (layout->method == TX_TIFF_INFLATE &&
+                                            layout->predictor == PREDICTOR_NONE)),
         .tile_width = layout->tiled ? layout->block_width : 0,
         .tile_height = layout->tiled ? layout->block_height : 0,
     };

@@ -41,13 +41,13 @@ struct tiff_writer {
 /* ImageJ shows noise for the float predictor, and 1.53 for the other under Deflate. GIS programs
  * read both. */
 static struct tx_tiff_predictors choose_predictors(const struct tx_metadata *metadata,
-                                                   bool input_predicted)
+                                                   const struct tx_write_options *options)
 {
     if (metadata && metadata->stack_kind == TX_STACK_IMAGEJ)
         return (struct tx_tiff_predictors){0};
     return (struct tx_tiff_predictors){
-        .integers = true,
-        .floats = input_predicted || tx_metadata_is_georeferenced(metadata),
+        .integers = !options->stays_plain || tx_metadata_is_georeferenced(metadata),
+        .floats = options->input_predicted || tx_metadata_is_georeferenced(metadata),
     };
 }
 
@@ -56,7 +56,7 @@ static bool plan_page(struct tx_writer *base, const struct tx_image *image, int 
 {
     struct tiff_writer *writer = (struct tiff_writer *)base;
     if (!writer->planned)
-        writer->predictors = choose_predictors(image->metadata, writer->options.input_predicted);
+        writer->predictors = choose_predictors(image->metadata, &writer->options);
     writer->planned = true;
     return tx_tiff_encoder_open(image, level, &writer->options, writer->predictors, encoder, err);
 }

@@ -27,6 +27,7 @@ struct tx_write_options {
     int tile_width, tile_height;     /* TIFF: multiples of 16, or 0 for strips */
     int overview_count;              /* TIFF: how many overviews follow each page */
     bool input_predicted;            /* TIFF: the input was one that uses the float predictor */
+    bool stays_plain; /* TIFF: every ImageJ reads the input, and no compression was asked for */
 };
 
 /* How one page is encoded. The grid depends on the image and the options alone. */

@@ -49,16 +49,19 @@ static void open_each_gpu(struct tx_gpus *gpus)
     int count;
     if (!tx_gpu_count(&count, &err))
         return;
+    int unusable = -1;
     for (int index = 0; index < count && gpus->ready < TX_MAX_GPUS; index++) {
         if (try_gpu(index, &err)) {
             gpus->usable[gpus->ready] = index;
             gpus->ready++;
-        } else if (gpus->ready || index < count - 1) {
-            tx_notice(NULL, "gpu:%d is left out: %s", index, err.cause);
         } else {
-            give_up(gpus, &err);
+            unusable = index;
         }
     }
+    if (unusable >= 0 && gpus->ready)
+        tx_notice(NULL, "gpu:%d is left out: %s", unusable, err.cause);
+    else if (unusable >= 0)
+        give_up(gpus, &err);
 }
 
 static void *start_gpus(void *argument)

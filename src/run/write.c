@@ -160,6 +160,8 @@ static bool open_writer(struct write_flow *self, const struct tx_sheet *first, s
                                : recipe->compression;
     if (tiff) {
         options->input_predicted = page->predicted;
+        options->stays_plain =
+            page->plain_strips && !recipe->compression && !recipe->tile && !recipe->pyramid;
         int tile = recipe->tile || page->tile_width ? recipe->tile
                    : recipe->pyramid                ? TX_OVERVIEW_TILE
                                                     : 0;

@@ -85,7 +85,8 @@ static void fuzz_png(enum parser parser, const uint8_t *data, size_t size)
     char *block = memcpy(calloc(size + 2, 1), data, size);
     png_text text = {PNG_TEXT_COMPRESSION_NONE, .key = block, .text = block + strlen(block) + 1};
     if (parser == EXIF)
-        png_set_eXIf_1(png, info, (png_uint_32)size, (png_bytep)block);
+        png_set_unknown_chunks(
+            png, info, &(png_unknown_chunk){"eXIf", (png_bytep)block, size, PNG_HAVE_IHDR}, 1);
     else
         png_set_text(png, info, &text, 1);
 

@@ -30,7 +30,7 @@ static inline void read_all(enum tx_format_id format, struct tx_read_options opt
                             const uint8_t *data, size_t size)
 {
     struct tx_error err = {0};
-    struct tx_input input = {memfd_create("input", 0), size, "input", 0, false};
+    struct tx_input input = {memfd_create("input", 0), size, "input", 0, size % 3 == 0};
     EXPECT(tx_write_at(input.fd, data, size, 0, &err));
     options.memory = 32 << 20;
     struct tx_reader *reader;

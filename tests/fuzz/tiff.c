@@ -58,7 +58,8 @@ static void write_tiff(int fd, const struct tx_image *image, const uint8_t *samp
                                                 TX_COMPRESS_LZW};
     int tile =
         choice % 2 && image->channels < 8 && TX_MAX(image->width, image->height) < 1000 ? 32 : 0;
-    struct tx_write_options encoding = {kinds[choice % TX_COUNT(kinds)], tile, tile, 0, choice & 1};
+    struct tx_write_options encoding = {
+        kinds[choice % TX_COUNT(kinds)], tile, tile, 0, choice & 1, choice & 2};
     struct tx_writer *writer;
     struct tx_encoder *encoder;
     require(tx_tiff_open_writer(&(struct tx_output_file){.fd = fd, .page_count = 1}, &encoding,
@@ -121,7 +122,7 @@ static void project(struct tx_reader *reader, enum tx_projection projection)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    struct tx_input input = {memfd_create("input", 0), size, NULL, 0, false};
+    struct tx_input input = {memfd_create("input", 0), size, NULL, 0, size % 3 == 0};
     struct tx_reader *reader;
     require(tx_write_at(input.fd, data, size, 0, &err));
     if (tx_tiff_recognise(data, size) && tx_tiff_open_reader(&input, &options, &reader, &err)) {
