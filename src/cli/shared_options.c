@@ -266,7 +266,7 @@ const struct tx_option_group tx_writing_options = {
          TX_RECIPE_FIELD(batch.shared_range), tx_parse_switch, NULL},
         {"clip", 0, NULL, "accept the loss of values that the output cannot hold",
          TX_RECIPE_FIELD(recipe.request.clip), tx_parse_switch, NULL},
-        {"colormap", 0, "NAME", "show one channel in colour, and missing samples in grey",
+        {"colormap", 0, "NAME", "show one channel in colour; missing samples are grey, and masked in a TIFF",
          TX_RECIPE_FIELD(recipe.request.colormap), parse_colormap, tx_colormap_names},
         {"stack", 0, NULL, "make the inputs the pages of one output", TX_RECIPE_FIELD(batch.stack),
          tx_parse_switch, NULL},
@@ -358,8 +358,7 @@ const struct tx_option_group tx_device_options = {
         {"jobs", 'j', "N", "threads (default: the cores that the process may use)",
          TX_PROCESS_FIELD(settings.threads), parse_threads, NULL},
         {"memory", 0, "SIZE",
-         "the budget, beyond which data spills to disk (default: half of what the machine or its "
-         "cgroup has)",
+         "the budget, beyond which data spills to disk (default: half of what the process may use)",
          TX_PROCESS_FIELD(settings.memory), tx_parse_size, NULL},
         {"temp", 0, "DIR", "where data spills (default: beside the output)",
          TX_PROCESS_FIELD(settings.temp), parse_folder, NULL},
