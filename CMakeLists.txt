@@ -4,6 +4,12 @@ project(texel VERSION 0.1.0 LANGUAGES C)
 option(TEXEL_CUDA "Build the GPU path if nvcc is found" ON)
 option(TEXEL_WERROR "Treat warnings as errors" OFF)
 set(TEXEL_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
+# Machine code from Turing to Blackwell. The driver compiles the PTX for later GPUs, which is slow.
+set(architectures 75-real 80-real 90-real 100-real 120)
+if(DEFINED ENV{CUDAARCHS})
+  set(architectures $ENV{CUDAARCHS})
+endif()
+set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "GPUs to compile for")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -10,10 +10,6 @@ if(NOT TEXEL_CUDA OR NOT CMAKE_CUDA_COMPILER)
   return()
 endif()
 
-# Machine code from Turing to Blackwell. The driver compiles the PTX for later GPUs, which is slow.
-if(NOT DEFINED ENV{CUDAARCHS})
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90-real 100-real 120 CACHE STRING "GPUs to compile for")
-endif()
 enable_language(CUDA)
 find_package(CUDAToolkit 12.8 REQUIRED)
 message(STATUS "texel: building with CUDA ${CUDAToolkit_VERSION}")

@@ -72,10 +72,10 @@ TX_KERNEL tx_quad tx_quad_scale(real weight, tx_quad x)
 
 #else
 
-#if defined __AVX512F__
+#ifdef __AVX512F__
 #define TX_VECTOR_SIZE 64
 #define TX_INTRINSIC(name) _mm512_##name
-#elif defined __AVX2__
+#elifdef __AVX2__
 #define TX_VECTOR_SIZE 32
 #define TX_INTRINSIC(name) _mm256_##name
 #else
@@ -112,7 +112,7 @@ TX_KERNEL tx_lanes tx_lanes_fma_each(tx_lanes weights, tx_lanes x, tx_lanes sum)
 {
 #if defined TX_INTRINSIC && TX_PRECISE
     return TX_INTRINSIC(fmadd_pd)(weights, x, sum);
-#elif defined TX_INTRINSIC
+#elifdef TX_INTRINSIC
     return TX_INTRINSIC(fmadd_ps)(weights, x, sum);
 #else
     for (int lane = 0; lane < TX_LANES; lane++)
@@ -152,7 +152,7 @@ TX_KERNEL tx_quad tx_quad_fma(real weight, tx_quad x, tx_quad sum)
 {
 #if defined TX_INTRINSIC && TX_PRECISE
     return _mm256_fmadd_pd(_mm256_set1_pd(weight), x, sum);
-#elif defined TX_INTRINSIC
+#elifdef TX_INTRINSIC
     return _mm_fmadd_ps(_mm_set1_ps(weight), x, sum);
 #else
     for (int c = 0; c < 4; c++)

@@ -8,7 +8,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 int flock(int fd, int operation)
 {
     const char *kind = getenv("FLOCK_SHIM");

@@ -141,3 +141,10 @@ def test_a_missing_codec_is_named(texel, tmp_path, code, name):
         tiff.pages[0].tags["Compression"].overwrite(code)
     said = texel.refuses("copy in.tif -o out.npy")
     assert name in said and "\\n" not in said
+
+
+def test_a_cut_array_from_tifffile_keeps_its_whole_pages(texel, tmp_path):
+    tifffile.imwrite(tmp_path / "in.tif", np.stack([SAMPLES] * 9))
+    cut(tmp_path / "in.tif", 30000)
+    assert "6 of its 9 pages" in texel("copy --salvage in.tif -o out.tif").stderr
+    assert np.array_equal(tifffile.imread(tmp_path / "out.tif"), [SAMPLES] * 6)

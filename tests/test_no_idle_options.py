@@ -122,7 +122,12 @@ def test_points_as_spreadsheets_save_them(texel, text):
 
 @pytest.mark.parametrize(
     "text, cause",
-    [("1,1\n,\n2,2\n", "line 2"), ("NA,NA\n1,1\n", "line 1"), ("y,x\n1,1\n", "Y first")],
+    [
+        ("1,1\n,\n2,2\n", "line 2"),
+        ("NA,NA\n1,1\n", "line 1"),
+        ("y,x\n1,1\n", "Y first"),
+        ("lon,lat\n1,1\n", "takes texels"),
+    ],
 )
 def test_points_that_would_shift_or_swap_are_refused(texel, text, cause):
     assert cause in texel.refuses("sample --points - a.png", input=text, status=2)

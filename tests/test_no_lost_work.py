@@ -171,3 +171,10 @@ def test_the_memory_budget_heeds_ulimit(texel, tmp_path):
         "resize -d cpu -j 8 -s 12000x12000 + warp --rotate 90 + resize -s 9x9 a.tif -o b.tif",
         **limited,
     )
+
+
+def test_a_batch_does_not_replace_what_another_wrote_meanwhile(texel, tmp_path):
+    make_inputs(tmp_path, ["in/a.png", "in/b.png"])
+    with paused(texel, LONG_JOB, "in -o .") as run:
+        (tmp_path / "b.png").write_text("theirs")
+    assert run.returncode == 1 and (tmp_path / "b.png").read_text() == "theirs"

@@ -139,3 +139,22 @@ def test_a_colormap_masks_holes(texel, tmp_path):
     Picture(heights, nodata=-9999, tags=geo_tags((10, 10))).save(tmp_path / "in.tif")
     texel("copy --colormap viridis --range auto in.tif -o out.tif")
     assert np.array_equal(gdal_samples(tmp_path / "out.tif", "-b mask") == 0, heights == -9999)
+
+
+def test_nodata_does_not_pass_for_a_number_in_an_array(texel, tmp_path):
+    heights = np.arange(500, 564, dtype="u2").reshape(8, 8)
+    heights[2, 3] = 65535
+    Picture(heights, nodata=65535, tags=geo_tags((10, 10))).save(tmp_path / "in.tif")
+    for command in ("copy -t f32", "gradient --kind slope"):
+        texel(command, "in.tif -o out.npy")
+        assert np.argwhere(np.isnan(np.load(tmp_path / "out.npy"))).tolist() == [[2, 3]]
+    assert "just 65535" in texel("copy in.tif -o out.npy").stderr
+    heights[0] = 955
+    Picture(heights, nodata=65535).save(tmp_path / "in.tif")
+    assert "3 levels" in texel("copy -t u8 in.tif -o out.tif").stderr
+
+
+def test_min_is_white_made_rgb_looks_the_same(texel, tmp_path):
+    tifffile.imwrite(tmp_path / "in.tif", np.full((4, 4), 10, "u1"), photometric="miniswhite")
+    texel("copy --channels 0,0,0 in.tif -o out.tif")
+    assert Image.open(tmp_path / "out.tif").getpixel((0, 0)) == (245, 245, 245)

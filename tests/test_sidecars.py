@@ -41,7 +41,7 @@ def test_a_world_file_is_read(texel, folder, image, world, text):
     )
 
 
-@pytest.mark.parametrize("system", [["EPSG:32633"], ["EPSG:4326"], CUSTOM])
+@pytest.mark.parametrize("system", [["EPSG:32633"], ["EPSG:4326"], ["EPSG:26918+6360"], CUSTOM])
 @pytest.mark.parametrize(
     "name, options", [("a.tif", "-co PROFILE=BASELINE -a_nodata 7"), ("a.png", "")]
 )

@@ -5,6 +5,7 @@
 #include "run/output.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 static bool open_stack(const struct tx_batch *batch, struct tx_book *book, struct tx_error *err)
 {
@@ -62,6 +63,17 @@ static bool check_untouched(const struct tx_item *item, struct tx_error *err)
            tx_blame(err, item->output);
 }
 
+/* Another run may have written it since the batch made sure that it was not there. */
+static bool check_still_absent(const struct tx_batch *batch, const struct tx_item *item,
+                               const struct tx_output *output, struct tx_error *err)
+{
+    const struct tx_batch_options *options = batch->options;
+    return !batch->folder || item->exists || options->overwrite || options->resume ||
+           !output->folder || access(output->destination, F_OK) != 0 ||
+           tx_fail(err, "another run has written it meanwhile; --overwrite replaces it") ||
+           tx_blame(err, item->output);
+}
+
 static bool record_output(const struct tx_batch *batch, const struct tx_item *item,
                           const struct tx_output *output, struct tx_error *err)
 {
@@ -82,7 +94,8 @@ static bool write_output(const struct tx_batch *batch, const struct tx_item *ite
         (batch->folder && !tx_make_parents(item->output, err)))
         return false;
     struct tx_output output;
-    bool ok = tx_output_open(&output, item->output, worker->settings->temp, err);
+    bool ok = tx_output_open(&output, item->output, worker->settings->temp, err) &&
+              check_still_absent(batch, item, &output, err);
     book->temp = book->temp ? book->temp : output.folder;
     struct tx_destination destination = {
         output.fd,    output.path,          format,

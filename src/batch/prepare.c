@@ -35,8 +35,10 @@ static bool check_options(const struct tx_batch_options *options, const struct t
         return false;
     if (to_folder && options->output && !tx_is_folder(options->output) &&
         (tx_format_of_name(options->output) || tx_is_foreign_image(options->output)))
-        return tx_fail_usage(err, "-o names one file, but these inputs need a folder; end it with "
-                                  "a slash, or join them with --stack") ||
+        return tx_fail_usage(
+                   err,
+                   "-o names one file, but several inputs or --name need a folder; end it with "
+                   "a slash, or join them with --stack") ||
                tx_blame(err, options->output);
     if (!to_folder && (options->resume || options->shard_count || options->name))
         return tx_fail_usage(

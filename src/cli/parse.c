@@ -241,7 +241,7 @@ static bool parse_step(struct tx_invocation *invocation, int argc, char **argv,
             return false;
     }
     while (optind < argc)
-        operands[invocation->batch.input_count++] = argv[optind++];
+        operands[invocation->batch.input_count++] = argv[optind++]; // NOLINT: optind is at least 1
     *used = argc;
     return true;
 }
@@ -256,6 +256,7 @@ bool tx_parse_command_line(struct tx_invocation *invocation, int argc, char **ar
     if (!operands || !invocation->choices)
         return false;
     invocation->batch.inputs = operands;
+    invocation->choice_count = 0;
     for (int used; argc > 0 && !invocation->help; argc -= used, argv += used) {
         if (!begin_step(invocation, argv[0], err) ||
             !parse_step(invocation, argc, argv, operands, &used, err) ||

@@ -69,6 +69,17 @@ static bool is_heading(const char *cell)
     return true;
 }
 
+static bool check_heading(const char *first, size_t number, struct tx_error *err)
+{
+    static const char *const of_maps[] = {"lon",      "long",    "lng",      "longitude", "lat",
+                                          "latitude", "easting", "northing", NULL};
+    if (is_any_word(first, of_maps))
+        return tx_fail_usage(
+            err, "line %zu: the heading names map coordinates, but sample takes texels", number);
+    return !is_any_word(first, (const char *[]){"y", "row", "rows", "line", NULL}) ||
+           tx_fail_usage(err, "line %zu: the heading puts Y first, but a point is X,Y", number);
+}
+
 static bool read_row(void *context, char *line, size_t number, struct tx_error *err)
 {
     struct reading *reading = context;
@@ -83,12 +94,12 @@ static bool read_row(void *context, char *line, size_t number, struct tx_error *
             reading->empty_row = number;
         return true;
     }
+    if (number == 1 && strncmp(line, "sep=", 4) == 0) /* Excel's hint */
+        return true;
     bool heads = !reading->begun && is_heading(first);
     reading->begun = true;
     if (heads)
-        return !is_any_word(first, (const char *[]){"y", "row", "rows", "line", NULL}) ||
-               tx_fail_usage(err, "line %zu: the heading '%s' puts Y first, but a point is X,Y",
-                             number, typed);
+        return check_heading(first, number, err);
     if (reading->empty_row)
         return tx_fail_usage(
             err, "line %zu: an empty row; without it every later result would move up a line",
@@ -96,8 +107,9 @@ static bool read_row(void *context, char *line, size_t number, struct tx_error *
     make_plain(line);
     double point[2];
     if (tx_read_numbers(line, point, 2) != 2)
-        return tx_fail_usage(err, "line %zu: expected a point as X,Y or X Y, not '%s'", number,
-                             typed);
+        return tx_fail_usage(
+            err, "line %zu: expected a point as X,Y or X Y and no other column, not '%s'", number,
+            typed);
     return tx_points_add(reading->points, point[0], point[1], err);
 }
 

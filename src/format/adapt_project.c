@@ -53,7 +53,7 @@ static bool are_alike(const struct tx_image *a, const struct tx_image *b)
 TX_KERNEL void add_sample(struct totals totals, size_t i, double value, bool valid, bool mean)
 {
     double old = totals.values[i];
-    valid &= mean ? value - value == 0 : value == value;
+    valid &= mean ? value * 0 == 0 : value == value; // NOLINT(misc-redundant-expression)
     totals.values[i] = !valid ? old : mean ? old + value * SUM_SCALE : value > old ? value : old;
     totals.counts[i] += valid;
 }

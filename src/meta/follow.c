@@ -161,7 +161,7 @@ static void follow_main_tags(struct tx_follow *follow)
                           leaves_tiff ? "PNG cannot hold them" : "they describe the old samples");
     }
     if (follow->source->lost[0] && !change->strip)
-        tx_follow_dropped(follow, follow->source->lost, "no output can hold it");
+        tx_follow_dropped(follow, follow->source->lost, "texel cannot carry it over");
 }
 
 static bool is_any_text(const struct tx_text *text)

@@ -79,6 +79,8 @@ static bool stays_true(const struct tx_follow *follow, const struct tx_xml *item
     const struct tx_change *change = follow->change;
     if (has(item, "domain", "IMAGE_STRUCTURE") || has(item, "name", "OVERVIEW_RESAMPLING"))
         return false;
+    if (has(item, "name", "NODATA_VALUES"))
+        return !change->channels && !change->values_changed && change->to->alpha < 0;
     if (has(item, "domain", "TILING_SCHEME"))
         return !follow->moved;
     if (has(item, "name", "STATISTICS_") || has(item, "role", "rat"))

@@ -155,35 +155,53 @@ void tx_geo_set_transform(struct tx_metadata *metadata, const double transform[6
     put_transform(metadata, transform, z_axis_of(metadata));
 }
 
-/* The EPSG code that ends a WKT, as in ID["EPSG",4326]] or AUTHORITY["EPSG","4326"]]; else 0. */
-static int final_code(const char *wkt)
+/* The EPSG code that ends the node at `wkt`, as in ID["EPSG",4326]] or AUTHORITY["EPSG","4326"]];
+ * else 0. */
+static int code_of_node(const char *wkt)
 {
-    const char *last = strrchr(wkt, '[');
+    const char *last = NULL;
+    bool quoted = false;
+    for (int depth = 0; wkt && *wkt; wkt++) {
+        quoted ^= *wkt == '"';
+        if (!quoted && *wkt == '[' && ++depth == 2)
+            last = wkt;
+        if (!quoted && *wkt == ']' && --depth == 0)
+            break;
+    }
     if (!last || strncmp(last, "[\"EPSG\",", 8) != 0)
         return 0;
-    char *end;
-    long code = strtol(last + 8 + (last[8] == '"'), &end, 10);
-    return strspn(end + (*end == '"'), "]") == 2 && code > 0 && code < TX_GEO_USER_DEFINED
-               ? (int)code
-               : 0;
+    long code = strtol(last + 8 + (last[8] == '"'), NULL, 10);
+    return code > 0 && code < TX_GEO_USER_DEFINED ? (int)code : 0;
+}
+
+/* A compound system's node of one kind, by its name in either version of WKT; or NULL. */
+static const char *part_of(const char *wkt, const char *old_name, const char *new_name)
+{
+    const char *part = strstr(wkt, old_name);
+    part = part ? part : strstr(wkt, new_name);
+    return part ? part + 1 : NULL;
 }
 
 bool tx_geo_set_system(struct tx_metadata *metadata, const char *wkt)
 {
-    struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
-    bool projected = strncmp(wkt, "PROJ", 4) == 0, geographic = strncmp(wkt, "GEOG", 4) == 0;
-    int code = projected || geographic ? final_code(wkt) : 0;
+    bool compound = strncmp(wkt, "COMP", 4) == 0;
+    const char *map = compound ? part_of(wkt, ",PROJCS[", ",PROJCRS[") : wkt;
+    map = map ? map : part_of(wkt, ",GEOGCS[", ",GEOGCRS[");
+    bool projected = map && strncmp(map, "PROJ", 4) == 0,
+         geographic = map && strncmp(map, "GEOG", 4) == 0;
+    int code = projected || geographic ? code_of_node(map) : 0;
+    int height = compound ? code_of_node(part_of(wkt, ",VERT_CS[", ",VERTCRS[")) : 0;
     char *citation = tx_format_text(TX_GEO_WKT_MARK "%s|", wkt);
     bool fits = citation && strchr(wkt, '[') && strlen(citation) <= UINT16_MAX;
-    uint16_t keys[4][4] = {
-        {1, 1, 0, 3},
-        {TX_GEO_MODEL_TYPE, 0, 1,
-         !code       ? TX_GEO_USER_DEFINED
-         : projected ? TX_GEO_MODEL_PROJECTED
-                     : TX_GEO_MODEL_GEOGRAPHIC},
+    int model = projected ? TX_GEO_MODEL_PROJECTED : TX_GEO_MODEL_GEOGRAPHIC;
+    uint16_t keys[5][4] = {
+        {1, 1, height > 0, 3 + (height > 0)}, /* GDAL heeds heights only from version 1.1 on */
+        {TX_GEO_MODEL_TYPE, 0, 1, code ? model : TX_GEO_USER_DEFINED},
         {TX_GEO_RASTER_TYPE, 0, 1, raster_origin(metadata) > 0 ? RASTER_IS_POINT : 1},
         {projected ? TX_GEO_PROJECTED_CRS : TX_GEO_GEOGRAPHIC_CRS, 0, 1, code},
+        {TX_GEO_VERTICAL_CRS, 0, 1, height},
     };
+    struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
     if (fits) {
         tx_tags_remove(tags, TX_TAG_GEO_DOUBLES);
         tx_tags_remove(tags, TX_TAG_GEO_TEXT);
@@ -193,10 +211,10 @@ bool tx_geo_set_system(struct tx_metadata *metadata, const char *wkt)
                    sizeof keys[3]);
             tx_tags_set_text(tags, TX_TAG_GEO_TEXT, citation);
         }
-        tx_tags_set(tags, TX_TAG_GEO_KEYS, TIFF_SHORT, sizeof keys / sizeof **keys, keys);
+        tx_tags_set(tags, TX_TAG_GEO_KEYS, TIFF_SHORT, (size_t)4 * (1 + keys[0][3]), keys);
     }
     free(citation);
-    return fits;
+    return fits && (!compound || (code && height));
 }
 
 static bool follow_transform(struct tx_follow *follow, const double old[6])

@@ -56,6 +56,7 @@ double tx_geo_unit(const struct tx_metadata *metadata);
 struct tx_calibration tx_geo_calibration(const struct tx_metadata *metadata,
                                          const struct tx_xml *document, int band);
 
-/* These replace what the tags say. The second is false if the text is no WKT that fits a key. */
+/* These replace what the tags say. The second is false unless the keys now say all that the WKT
+ * does. */
 void tx_geo_set_transform(struct tx_metadata *metadata, const double transform[6]);
 bool tx_geo_set_system(struct tx_metadata *metadata, const char *wkt);

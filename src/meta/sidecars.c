@@ -95,6 +95,7 @@ static bool serves_another(const char *world, const char *image)
 
 void tx_sidecars_remove(const char *image)
 {
+    static const char *const names[TX_SIDECAR_KINDS] = {"world file", ".aux.xml", ".msk", ".ovr"};
     char name[PATH_MAX];
     for (enum tx_sidecar kind = 0; kind < TX_SIDECAR_KINDS; kind++) {
         for (int i = 0; tx_sidecar_name(image, kind, i, name); i++) {
@@ -102,11 +103,10 @@ void tx_sidecars_remove(const char *image)
                 (kind == TX_SIDECAR_WORLD && serves_another(name, image)))
                 continue;
             if (unlink(name) == 0)
-                tx_notice(image, "removed its %s, which described the old file",
-                          tx_path_extension(name));
+                tx_notice(image, "removed its %s, which described the old file", names[kind]);
             else
                 tx_notice(image, "its %s describes the old file, but cannot be removed: %s",
-                          tx_path_extension(name), strerror(errno));
+                          names[kind], strerror(errno));
         }
     }
 }

@@ -79,9 +79,11 @@ static const char *axes_of(const json_t *object)
 
 double tx_tifffile_frames(const char *description, const struct tx_directory *first)
 {
-    json_t *object = strstr(description, "\"truncated\"") ? parse(description) : NULL;
+    /* The directories of later frames follow all the samples, so a cut file has lost them. */
+    json_t *object =
+        first->next || strstr(description, "\"truncated\"") ? parse(description) : NULL;
     double frames = 1;
-    if (json_is_true(json_object_get(object, "truncated"))) {
+    if (first->next || json_is_true(json_object_get(object, "truncated"))) {
         for (size_t i = 0; i < rank_of(object); i++)
             frames *= dimension(object, i);
         frames /= (double)tx_directory_number(first, TIFFTAG_IMAGEWIDTH) *
@@ -174,7 +176,7 @@ static bool is_worth_stating(const struct tx_follow *follow, const struct tx_sel
         pages *= output_dimension(follow, selection, object, i);
     if (pages == change->page_count && change->page == 0)
         return leading > 1 || axes_of(object);
-    return tx_follow_keeps_all_pages(change);
+    return tx_follow_keeps_all_pages(change) && pages <= change->page_count - change->page;
 }
 
 /* False if the output is to have no shape. */

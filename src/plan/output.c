@@ -80,6 +80,16 @@ static bool choose_absence(const struct tx_plan *plan, const struct tx_target *t
 {
     bool png = target->container == TX_INTO_PNG;
     bool has_nodata = convert_nodata(&plan->image, &ending->conversion, &ending->nodata);
+    /* An array cannot declare nodata, so floats that are not a plain copy hold NaN instead. */
+    if (has_nodata && target->container == TX_INTO_ARRAY && !isnan(ending->nodata)) {
+        has_nodata = !tx_type_is_float(ending->conversion.type) ||
+                     (!plan->floating && ending->conversion.type == plan->image.type);
+        if (has_nodata)
+            tx_notice(plan->path,
+                      "an array cannot declare nodata, so missing samples are just %.9g; another "
+                      "float -t makes them NaN",
+                      ending->nodata);
+    }
     ending->nodata = has_nodata                                  ? ending->nodata
                      : tx_type_is_float(ending->conversion.type) ? NAN
                                                                  : 0;
@@ -374,7 +384,8 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
     }
     ending.straighten = image->premultiplied && (png || ending.conversion.windowed);
     ending.premultiply = plan->straightened && !png && !ending.conversion.windowed;
-    ending.invert = png && tx_plan_counts_from_white(plan);
+    ending.invert = (png || (target->container == TX_INTO_TIFF && image->model == TX_MODEL_RGB)) &&
+                    tx_plan_counts_from_white(plan);
     /* Integers clip what faint alpha does to a colour, and nothing shows it. */
     for (int i = 0; i < plan->program.count; i++)
         plan->program.passes[i].stage.store.steadies &=

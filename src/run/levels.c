@@ -16,8 +16,10 @@ void tx_levels_note(struct tx_levels *levels, const struct tx_image *image, cons
     for (size_t i = 0; i < texels && high - low < FEW_LEVELS - 1; i++) {
         for (int c = 0; c < bands; c++) {
             int64_t value = (int64_t)tx_sample_get(samples, image->type, i * image->channels + c);
-            low = c == image->alpha ? low : TX_MIN(low, value);
-            high = c == image->alpha ? high : TX_MAX(high, value);
+            bool counts =
+                c != image->alpha && !(image->has_nodata && (double)value == image->nodata);
+            low = counts ? TX_MIN(low, value) : low;
+            high = counts ? TX_MAX(high, value) : high;
         }
     }
     for (int_fast64_t seen = levels->low;
@@ -31,7 +33,7 @@ void tx_levels_note(struct tx_levels *levels, const struct tx_image *image, cons
 void tx_levels_report(struct tx_levels *levels, const char *path)
 {
     int64_t count = levels->high - levels->low + 1;
-    if (count < FEW_LEVELS && (count > 1 || levels->low == 0))
+    if (count > 0 && count < FEW_LEVELS && (count > 1 || levels->low == 0))
         tx_notice(path,
                   "the narrower type leaves only %d level%s; --range auto stretches the data "
                   "over all of them",

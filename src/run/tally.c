@@ -224,7 +224,7 @@ void tx_tally_count(struct tx_tally *tally, int series, const double *values, si
         for (size_t i = 0; i < count; i++) {
             uint64_t key = key_of(values[i]);
             if ((key & prefix_mask) == prefix)
-                histogram[key << known >> (64 - bits)]++;
+                histogram[key << known % 64 >> (64 - bits)]++;
         }
     }
 }

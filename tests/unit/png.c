@@ -89,7 +89,9 @@ static FILE *write_with_libpng(struct layout layout, int width, int height, bool
 /* Gives packed rows of `row_size` bytes. */
 static uint8_t *read_with_libpng(FILE *file, bool keep_indices, size_t *row_size)
 {
-    FILE *unbuffered = fdopen(dup(fileno(file)), "r");
+    int fd = dup(fileno(file));
+    EXPECT(fd >= 0);
+    FILE *unbuffered = fdopen(fd, "r");
     EXPECT(unbuffered && fseek(unbuffered, 0, SEEK_SET) == 0);
     png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
     png_infop info = png_create_info_struct(png);
