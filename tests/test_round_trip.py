@@ -41,6 +41,10 @@ DELIBERATE = {
     ),
     "a resolution of 0 is left out": ("ome-multi-channel.ome.tif", "imagej:scale"),
     "GDAL 3.6 swaps the bytes of interlaced 16-bit inputs": ("b??i??16.png", "gdal:checksum"),
+    "maps get a predictor, which older ImageJ lacks under Deflate": (
+        "libtiff-deflate-last-strip-extra-data.tiff",
+        "imagej:samples",
+    ),
     "ImageJ misreads these inputs: old LZW, and compressed 16-bit RGBA": (
         "libtiff-quad-lzw-compat.tiff pillow-tiff_16bit_RGBa.tiff rasterio-RGBA.uint16.tif",
         "imagej:samples",

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from batches import redone
+from batches import make_inputs, redone
 from outside import gdal_info, gdal_samples, tool
 from pictures import Picture, geo_tags, load
 
@@ -109,3 +109,12 @@ def test_a_changed_sidecar_makes_its_output_out_of_date(texel, folder):
 def test_a_damaged_sidecar_is_named(texel, folder, sidecar):
     (folder / sidecar).write_text("1\n")
     assert sidecar[-4:] in texel.refuses("copy plain.tif -o out.tif")
+
+
+@pytest.mark.parametrize("sidecar", ["7.tfw", "7.WLD", "7.tifw"])
+def test_one_sidecar_among_many_files(texel, tmp_path, sidecar):
+    make_inputs(tmp_path / "in", [f"{number}.tif" for number in range(20)])
+    (tmp_path / "in" / sidecar).write_text(WORLD)
+    texel("copy --in-place in")
+    assert "geoTransform" in gdal_info(tmp_path / "in/7.tif")
+    assert not (tmp_path / "in" / sidecar).exists()

@@ -105,7 +105,8 @@ static bool write_output(const struct tx_batch *batch, const struct tx_item *ite
          record_output(batch, item, &output, err) && check_untouched(item, err) &&
          tx_output_commit(&output, err);
     if (ok && output.replaces) {
-        tx_sidecars_remove(output.path);
+        if (!item->bare_output)
+            tx_sidecars_remove(output.path);
         if (strcmp(output.path, output.destination) != 0)
             tx_sidecars_remove(output.destination);
     }
@@ -122,6 +123,7 @@ static bool process(struct tx_batch *batch, const struct tx_item *item, struct t
         .temp = worker->settings->temp,
         .paths = (const char *const *)&item->input,
         .path_count = 1,
+        .bare = item->bare_input,
         .only_leaf = item->leaves ? item->leaf : -1,
     };
     bool ok = (batch->options->stack ? open_stack(batch, &book, err)

@@ -62,7 +62,7 @@ static void inspect(struct tx_worker *worker, void *context, size_t index)
             item->format = &tx_formats[TX_FORMAT_RAW];
         close(fd);
     }
-    if (item->format)
+    if (item->format && !item->bare_input)
         item->version ^= tx_sidecars_stamp(item->input);
     const struct tx_format *named = tx_format_of_name(item->input);
     bool looks_like_image = named && named != &tx_formats[TX_FORMAT_RAW] && (regular || !found);
@@ -77,8 +77,33 @@ static void inspect(struct tx_worker *worker, void *context, size_t index)
     }
 }
 
+static bool share_folder(const char *a, const char *b)
+{
+    size_t length = (size_t)(tx_path_name(a) - a);
+    return b && (size_t)(tx_path_name(b) - b) == length && memcmp(a, b, length) == 0;
+}
+
+/* For many small files, one listing of their folder is far quicker than a dozen guesses for each.
+ */
+void tx_rule_out_sidecars(struct tx_items *items, bool of_outputs)
+{
+    enum { LEAST_FILES = 8, NAMES_FOR_EACH = 16 };
+    struct tx_item *end = items->items + items->count;
+    for (struct tx_item *first = items->items, *next; first < end; first = next) {
+        const char *path = of_outputs ? first->output : first->input;
+        for (next = first + 1;
+             path && next < end && share_folder(path, of_outputs ? next->output : next->input);)
+            next++;
+        if (next - first >= LEAST_FILES &&
+            tx_folder_lacks_sidecars(path, (size_t)(next - first) * NAMES_FOR_EACH))
+            for (struct tx_item *item = first; item < next; item++)
+                *(of_outputs ? &item->bare_output : &item->bare_input) = true;
+    }
+}
+
 void tx_inspect(struct tx_items *items, const struct tx_recipe *recipe, struct tx_worker *worker)
 {
+    tx_rule_out_sidecars(items, false);
     tx_parallel_for(worker, items->count, inspect, &(struct inspection){items, recipe});
 }
 

@@ -11,3 +11,6 @@ unsigned tx_formats_among(const struct tx_items *items);
 
 /* Fails if none of the inspected items is an image. */
 bool tx_check_for_images(const struct tx_items *items, struct tx_error *err);
+
+/* Marks inputs, or outputs, that are sure to have no sidecar. */
+void tx_rule_out_sidecars(struct tx_items *items, bool of_outputs);

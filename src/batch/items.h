@@ -45,6 +45,7 @@ struct tx_item {
     int leaves;       /* how many outputs the input is split into; 0 if it is not */
     int leaf;
     enum tx_item_state state;
+    bool bare_input, bare_output; /* known to have no sidecar */
     bool walked;
     bool foreign;                /* another shard's */
     bool exists, replaces_input; /* the output */

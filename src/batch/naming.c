@@ -49,7 +49,8 @@ static void count_leaves(struct tx_worker *worker, void *context, size_t index)
     struct tx_error err;
     if (item->state != TX_ITEM_PENDING || !item->format || item->format == png ||
         (output_format(naming, item) != png && !numbers_pages(naming)) ||
-        !tx_file_open(item->input, naming->recipe, worker->settings->temp, &file, &err))
+        !tx_file_open(item->input, item->bare_input, naming->recipe, worker->settings->temp, &file,
+                      &err))
         return;
     item->leaves = tx_file_leaves(file) > 1 ? tx_file_leaves(file) : 0;
     tx_file_release(file);

@@ -132,6 +132,7 @@ static bool prepare_folder(struct tx_batch *batch, struct tx_worker *worker, str
         return false;
     if (options->dry_run)
         return true;
+    tx_rule_out_sidecars(items, true);
     char *inside = tx_path_join(batch->folder, "");
     bool made = inside ? tx_make_parents(inside, err) : tx_fail_memory(err);
     free(inside);

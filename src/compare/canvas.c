@@ -113,7 +113,7 @@ bool tx_is_saved_canvas(const char *path, size_t memory)
     struct tx_page *page;
     struct tx_error ignored;
     if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !tx_file_open(path, &recipe, NULL, &file, &ignored))
+        !tx_file_open(path, true, &recipe, NULL, &file, &ignored))
         return false;
     bool opened = file->reader->open_page(file->reader, 0, &page, &ignored);
     bool own = opened && is_signed(page->image.metadata);

@@ -6,8 +6,10 @@
 #include "kernels/target.h"
 
 #include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -109,4 +111,25 @@ void tx_sidecars_remove(const char *image)
                           names[kind], strerror(errno));
         }
     }
+}
+
+static bool may_be_sidecar(const char *name)
+{
+    return tx_path_has_extension(name, (const char *[]){".xml", ".msk", ".ovr", ".wld", NULL}) ||
+           tolower((unsigned char)name[strlen(name) - 1]) == 'w';
+}
+
+bool tx_folder_lacks_sidecars(const char *image, size_t limit)
+{
+    char *path = tx_path_beside(image, ".");
+    DIR *folder = path ? opendir(path) : NULL;
+    free(path);
+    if (!folder)
+        return false;
+    const struct dirent *entry;
+    for (errno = 0; (entry = readdir(folder)) && limit-- && !may_be_sidecar(entry->d_name);)
+        continue;
+    bool lacks = !entry && !errno;
+    closedir(folder);
+    return lacks;
 }

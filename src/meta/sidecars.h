@@ -31,3 +31,7 @@ unsigned tx_sidecars_present(const char *image);
  * .aux.xml comes before the file's own tags, and the world file after them. */
 bool tx_sidecars_read(const char *path, unsigned present, struct tx_metadata *metadata,
                       struct tx_image *image, struct tx_error *err);
+
+/* True if a listing of at most `limit` names shows that no image in this one's folder has a
+ * sidecar. */
+bool tx_folder_lacks_sidecars(const char *image, size_t limit);

@@ -9,8 +9,8 @@ static bool open_path(struct tx_book *book, int path_index, int first_index, str
     book->file = kept && *kept ? tx_file_retain(*kept) : NULL;
     book->path_index = path_index;
     book->first_index = first_index;
-    if (!book->file &&
-        !tx_file_open(book->paths[path_index], book->recipe, book->temp, &book->file, err))
+    if (!book->file && !tx_file_open(book->paths[path_index], book->bare, book->recipe, book->temp,
+                                     &book->file, err))
         return false;
     if (kept && !*kept && book->file->spooled)
         *kept = tx_file_retain(book->file);

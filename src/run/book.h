@@ -11,6 +11,7 @@ struct tx_book {
 
     const char *const *paths;
     int path_count;
+    bool bare;     /* the files are known to have no sidecars */
     int only_leaf; /* of a single file, or -1 for all */
 
     int page_count;

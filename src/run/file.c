@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool open_input(const char *path, const char *temp, struct tx_file *file,
+static bool open_input(const char *path, bool bare, const char *temp, struct tx_file *file,
                        struct tx_error *err)
 {
     struct tx_input *input = &file->input;
@@ -25,7 +25,7 @@ static bool open_input(const char *path, const char *temp, struct tx_file *file,
     if (S_ISDIR(status.st_mode))
         return tx_fail(err, "it is a folder, not an image");
     input->size = (uint64_t)status.st_size;
-    input->sidecars = !standard && S_ISREG(status.st_mode) ? tx_sidecars_present(path) : 0;
+    input->sidecars = !bare && !standard && S_ISREG(status.st_mode) ? tx_sidecars_present(path) : 0;
     file->stamp = tx_content_stamp(&status);
     file->spooled = !S_ISREG(status.st_mode) || (standard && lseek(input->fd, 0, SEEK_CUR) != 0);
     if (!file->spooled)
@@ -103,14 +103,14 @@ static void close_file(struct tx_file *file)
     free(file);
 }
 
-bool tx_file_open(const char *path, const struct tx_recipe *recipe, const char *temp,
+bool tx_file_open(const char *path, bool bare, const struct tx_recipe *recipe, const char *temp,
                   struct tx_file **file, struct tx_error *err)
 {
     struct tx_file *opened = malloc(sizeof *opened);
     if (!opened)
         return tx_fail_memory(err);
     *opened = (struct tx_file){.input = {.fd = -1, .salvage = recipe->salvage}, .references = 1};
-    if (open_input(path, temp, opened, err) &&
+    if (open_input(path, bare, temp, opened, err) &&
         tx_reader_open(&opened->input, &recipe->read, &opened->reader, err) && opened->reader &&
         pick_pages(opened, recipe, err)) {
         *file = opened;

@@ -15,8 +15,9 @@ struct tx_file {
     int z_count, z_stride;      /* how a projection groups them; 1 and 1 without one */
 };
 
-/* "-" is standard input, which like any pipe is first copied to a temporary file in `temp`. */
-bool tx_file_open(const char *path, const struct tx_recipe *recipe, const char *temp,
+/* "-" is standard input, which like any pipe is first copied to a temporary file in `temp`. A
+ * `bare` file is known to have no sidecars. */
+bool tx_file_open(const char *path, bool bare, const struct tx_recipe *recipe, const char *temp,
                   struct tx_file **file, struct tx_error *err);
 struct tx_file *tx_file_retain(struct tx_file *file);
 void tx_file_release(struct tx_file *file);
