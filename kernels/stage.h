@@ -22,7 +22,7 @@ enum { TX_FILTER_COUNT = TX_HW_LINEAR + 1 };
 
 /* The weights along x or y of floats are divided by this, so that no partial sum overflows. As a
  * power of two, it changes no bit of a result in the normal range. */
-enum { TX_HEADROOM = 4 };
+constexpr int TX_HEADROOM = 4;
 
 /* How stored samples become working values. */
 struct tx_load {

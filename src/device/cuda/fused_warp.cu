@@ -5,7 +5,7 @@
 
 /* Each 32 threads make SQUAD x 4 outputs at a time, which lie close together in the input at any
  * angle, and then step to the right. */
-enum { SQUAD = 8, STEPS = 8, BLOCK_ROWS = BLOCK_THREADS / SQUAD, FARTHEST_POINT = 1 << 29 };
+constexpr int SQUAD = 8, STEPS = 8, BLOCK_ROWS = BLOCK_THREADS / SQUAD, FARTHEST_POINT = 1 << 29;
 
 /* Sample `i` of a run of words, as fused.cuh takes samples. */
 template <typename T> TX_DEVICE float sample_in(const uint32_t *words, int i)
