@@ -2,6 +2,12 @@
 # Set-up for a Debian or Ubuntu machine that has GCC 16 and CMake 4.4. Sourced from the root of the
 # repository.
 
+# Each kind of GPU takes minutes to compile for, so these scripts build for the one that is here.
+if [[ ! -v CUDAARCHS ]]; then
+    export CUDAARCHS=75
+    if nvidia-smi -L >/dev/null 2>&1; then CUDAARCHS=native; fi
+fi
+
 say() {
     printf '\n== %s\n' "$*" >&2
 }
