@@ -117,7 +117,7 @@ def test_a_hardware_warp_gives_the_floats_that_sample_prints(bound_texel, tmp_pa
 
 def test_extreme_matrices_give_a_result_or_a_refusal(texel, tmp_path):
     rng = seeded("extreme")
-    np.save(tmp_path / "in.npy", noise(rng, "u8", 512, 768, 3))
+    np.save(tmp_path / "in.npy", noise(rng, "u8", 121, 26, 4))
     sizes = [0, 0, 1, -1, 3, 0.5, -2.5, 1e-150, 1e150, -1e150, 1e17, 1e-17, 1e300, 1e8]
     matrices = [[3, -1, 1e150, 0, 0, 0.5, 1e-150, -2.5, 0], *rng.choice(sizes, (400, 9))]
     lines = [
