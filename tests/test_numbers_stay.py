@@ -115,6 +115,14 @@ def test_a_hardware_warp_gives_the_floats_that_sample_prints(bound_texel, tmp_pa
     assert_same_bits(np.load(tmp_path / "out.npy"), np.float32([printed.split()]))
 
 
+@pytest.mark.parametrize("shape", [(121, 26, 4), (208, 3, 1), (43, 215, 1)])
+def test_a_perspective_whose_terms_cancel(texel, tmp_path, shape):
+    np.save(tmp_path / "in.npy", np.full(shape, 7, "u1"))
+    matrix = "3,-1,1e150,0,0,0.5,1e-150,-2.5,0"
+    texel("warp --perspective", matrix, "-s 19x18 -a clamp in.npy -o out.npy")
+    assert (np.load(tmp_path / "out.npy") == 7).all()
+
+
 def test_extreme_matrices_give_a_result_or_a_refusal(texel, tmp_path):
     rng = seeded("extreme")
     np.save(tmp_path / "in.npy", noise(rng, "u8", 121, 26, 4))
