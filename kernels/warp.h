@@ -75,7 +75,7 @@ TX_KERNEL void tx_unit_apply(enum tx_filter_id filter, const real *first, ptrdif
 {
     for (int c = 0; c < bands; c += 4) {
         tx_quad sum;
-#define TX_TAP(i, j) tx_quad_load(first + (j)*stride + (i)*bands + c, bands - c)
+#define TX_TAP(i, j) tx_quad_load(first + (j) * stride + (i) * bands + c, bands - c)
         TX_UNIT_SUM(sum, 2 * tx_filter_radius(filter), weights, step, scale, TX_TAP);
 #undef TX_TAP
         tx_quad_store(result + c, sum, bands - c);

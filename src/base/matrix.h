@@ -1,11 +1,7 @@
 /* 3x3 matrices, rows first, that map points (x, y, 1). */
 #pragma once
 
-
-#define TX_IDENTITY               \
-    {                             \
-        1, 0, 0, 0, 1, 0, 0, 0, 1 \
-    }
+#define TX_IDENTITY {1, 0, 0, 0, 1, 0, 0, 0, 1}
 
 /* `matrix` becomes the mapping that applies `then` after it. */
 void tx_matrix_append(double matrix[9], const double then[9]);

@@ -118,8 +118,8 @@ static bool add_scaling(struct tx_plan *plan, const struct tx_step *step, const 
     double x = (double)size[0] / plan->image.width, y = (double)size[1] / plan->image.height;
     if (x == 1 && y == 1 && tx_filter_interpolates(step->filter))
         return true;
-    double inverse[9] = {
-        (double)plan->image.width / size[0], [4] = (double)plan->image.height / size[1], [8] = 1};
+    double inverse[9] = {(double)plan->image.width / size[0],
+                         [4] = (double)plan->image.height / size[1], [8] = 1};
     tx_matrix_append(plan->matrix, (double[9]){x, [4] = y, [8] = 1});
     plan->samples_changed = true;
     if (tx_filter_is_hardware(step->filter))

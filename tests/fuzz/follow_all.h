@@ -2,8 +2,8 @@
 #pragma once
 
 #include "format/png_metadata.h"
-#include "meta/ground.h"
 #include "meta/content.h"
+#include "meta/ground.h"
 
 #include <stdlib.h>
 

@@ -178,7 +178,7 @@ struct tx_fit_quality tx_assess(const struct tx_inquiry *inquiry, const struct t
 double tx_regression_solve(const struct tx_regression *regression, double *solution)
 {
     struct tx_regression work = *regression;
-    double(*rows)[TX_MOST_UNKNOWNS + 1] = work.products, remaining = work.target_squares;
+    double (*rows)[TX_MOST_UNKNOWNS + 1] = work.products, remaining = work.target_squares;
     int count = work.unknowns;
     for (int k = 0; k < count; k++) {
         if (!(rows[k][k] > 1e-11 * regression->products[k][k]))

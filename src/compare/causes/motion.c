@@ -13,7 +13,7 @@ enum {
     GREY = -1,
     MOST_STEPS = 10,
 };
-static_assert(VOTERS *OFFSETS *OFFSETS + AREA * AREA <= TX_MOTION_SCRATCH, "too little scratch");
+static_assert(VOTERS * OFFSETS * OFFSETS + AREA * AREA <= TX_MOTION_SCRATCH, "too little scratch");
 
 #define MOST_SLOPE 0.2
 

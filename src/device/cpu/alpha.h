@@ -12,7 +12,7 @@ TX_KERNEL bool alpha_suits_lanes(int alpha, int bands)
     return alpha == bands - 1 && (bands == 2 || bands == 4) && bands <= TX_LANES;
 }
 
-#define ALPHA_LANE(lane, bands) (((lane) | ((bands)-1)) % TX_LANES)
+#define ALPHA_LANE(lane, bands) (((lane) | ((bands) - 1)) % TX_LANES)
 #define ALPHA_FROM_SECOND(lane, bands) \
     (ALPHA_LANE(lane, bands) == (lane) ? TX_LANES + (lane) : (lane))
 
