@@ -66,7 +66,7 @@ static bool run(int argc, char **argv, struct tx_error *err)
     bool ok = tx_parse_command_line(&invocation, argc - 4, argv + 4, err) &&
               tx_plan_steps(&plan, &invocation.recipe.request, &subject, err) &&
               tx_plan_output(&plan, &invocation.recipe.request,
-                             &(struct tx_target){.container = TX_INTO_TIFF}, err) &&
+                             &(struct tx_target){.holds = &tx_tiff_format.holds}, err) &&
               (plan.program.count == 1 || tx_fail(err, "the command takes more than one pass")) &&
               tx_gpu_open(0, invocation.settings.binding, &device, err) &&
               time_pass(device, plan.program.passes, err);

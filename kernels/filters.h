@@ -4,15 +4,6 @@
 #include "kernels/maths.h"
 #include "kernels/stage.h"
 
-enum { TX_MAX_RADIUS = 3 };
-
-TX_KERNEL int tx_filter_radius(enum tx_filter_id filter)
-{
-    if (filter == TX_LANCZOS3)
-        return 3;
-    return filter >= TX_CUBIC && filter <= TX_GAUSSIAN ? 2 : 1;
-}
-
 /* Mitchell and Netravali's two-parameter family, for x below 2. */
 TX_KERNEL real tx_cubic(real x, bool inner, double b, double c)
 {
@@ -29,24 +20,42 @@ TX_KERNEL real tx_lanczos(real x, int lobes)
     return x < (real)1e-9 ? 1 : sines * (real)(lobes / (TX_PI * TX_PI)) / (x * x);
 }
 
-/* The weight at a distance from 0 to the radius, before the weights are scaled to sum to 1. `inner`
- * says on which side of 1 it lies, which a caller may know without looking. */
+/* Each gives the weight at a distance from 0 to its radius, before the weights are scaled to sum to
+ * 1. `inner` says on which side of 1 that lies, which a caller may know without looking. */
+TX_KERNEL real tx_tent(real x, bool)
+{
+    return 1 - x;
+}
+
+TX_KERNEL real tx_catmull_rom(real x, bool inner)
+{
+    return tx_cubic(x, inner, 0, 0.5);
+}
+
+TX_KERNEL real tx_mitchell(real x, bool inner)
+{
+    return tx_cubic(x, inner, 1.0 / 3, 1.0 / 3);
+}
+
+TX_KERNEL real tx_lanczos2(real x, bool)
+{
+    return tx_lanczos(x, 2);
+}
+
+TX_KERNEL real tx_lanczos3(real x, bool)
+{
+    return tx_lanczos(x, 3);
+}
+
+TX_KERNEL real tx_gaussian(real x, bool)
+{
+    return x < 2 ? tx_exp2(x * x * (real)(-2 / TX_LN2)) : 0;
+}
+
+#define TX_FILTER_PIECE(filter, id, name, function, ...) (filter) == (id) ? function(x, inner):
 TX_KERNEL real tx_filter_piece(enum tx_filter_id filter, real x, bool inner)
 {
-    switch (filter) {
-    case TX_CUBIC:
-        return tx_cubic(x, inner, 0, 0.5);
-    case TX_MITCHELL:
-        return tx_cubic(x, inner, 1.0 / 3, 1.0 / 3);
-    case TX_LANCZOS2:
-        return tx_lanczos(x, 2);
-    case TX_LANCZOS3:
-        return tx_lanczos(x, 3);
-    case TX_GAUSSIAN:
-        return x < 2 ? tx_exp2(x * x * (real)(-2 / TX_LN2)) : 0;
-    default:
-        return 1 - x;
-    }
+    return TX_SMOOTH_FILTERS(TX_FILTER_PIECE, filter) tx_tent(x, inner);
 }
 
 /* The same at any offset. */
@@ -65,26 +74,11 @@ TX_KERNEL real tx_box_overlap(real x, real width)
 }
 
 /* Runs `call(filter)` with the filter as a constant, so that loops inside it vectorise. */
-#define TX_WITH_CONSTANT_FILTER(filter, call) \
-    switch (filter) {                         \
-    case TX_CUBIC:                            \
-        call(TX_CUBIC);                       \
-        break;                                \
-    case TX_MITCHELL:                         \
-        call(TX_MITCHELL);                    \
-        break;                                \
-    case TX_LANCZOS2:                         \
-        call(TX_LANCZOS2);                    \
-        break;                                \
-    case TX_LANCZOS3:                         \
-        call(TX_LANCZOS3);                    \
-        break;                                \
-    case TX_GAUSSIAN:                         \
-        call(TX_GAUSSIAN);                    \
-        break;                                \
-    case TX_LINEAR:                           \
-        call(TX_LINEAR);                      \
-        break;                                \
-    default:                                  \
-        call(TX_AREA);                        \
+#define TX_FILTER_CASE(call, id, ...) \
+    case id:                          \
+        call(id);                     \
+        break;
+#define TX_WITH_CONSTANT_FILTER(filter, call)                            \
+    switch (filter) {                                                    \
+        TX_SMOOTH_FILTERS(TX_FILTER_CASE, call) default : call(TX_AREA); \
     }

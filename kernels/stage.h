@@ -3,22 +3,8 @@
 #pragma once
 
 #include "kernels/address.h"
+#include "kernels/filter_table.h"
 #include "kernels/types.h"
-
-enum tx_filter_id {
-    TX_NEAREST,
-    TX_LINEAR,
-    TX_CUBIC,
-    TX_MITCHELL,
-    TX_LANCZOS2,
-    TX_LANCZOS3,
-    TX_GAUSSIAN,
-    TX_AREA,
-    TX_MODE,
-    TX_HW_POINT,
-    TX_HW_LINEAR,
-};
-enum { TX_FILTER_COUNT = TX_HW_LINEAR + 1 };
 
 /* The weights along x or y of floats are divided by this, so that no partial sum overflows. As a
  * power of two, it changes no bit of a result in the normal range. */

@@ -47,9 +47,9 @@ install_build_packages() {
 }
 
 # Their verdicts change between versions.
-clang=clang-22
-clang_format=clang-format-22
-clang_tidy=clang-tidy-22
+clang="clang-22"
+clang_format="clang-format-22"
+clang_tidy="clang-tidy-22"
 
 # Puts the pinned Python packages in build/venv, and that on the PATH.
 install_python_packages() {

@@ -38,18 +38,17 @@ static bool open_input(struct tx_batch *batch, const struct tx_item *item, struc
     tx_file_release(*kept);
     *kept = item->leaves ? tx_file_retain(book->file) : NULL;
     return batch->items.count > 1 ||
-           tx_check_read_options(&batch->recipe->read, tx_format_bit(book->file->reader->format),
+           tx_check_read_options(&batch->recipe->read, tx_format_takes(book->file->reader->format),
                                  err);
 }
 
 static bool check_format(const struct tx_recipe *recipe, const struct tx_format *format,
                          struct tx_error *err)
 {
-    if (format != &tx_formats[TX_FORMAT_TIFF] && (recipe->tile || recipe->pyramid))
+    if (!format->holds.tiles && (recipe->tile || recipe->pyramid))
         return tx_fail_usage(err, "--tile and --pyramid are for TIFF, but the output is %s",
                              format->name);
-    bool compresses = format == &tx_formats[TX_FORMAT_TIFF] || format == &tx_formats[TX_FORMAT_PNG];
-    return compresses || recipe->compression <= TX_COMPRESS_NONE ||
+    return format->holds.compression || recipe->compression <= TX_COMPRESS_NONE ||
            tx_fail_usage(err, "--compress is for PNG and TIFF, but the output is %s", format->name);
 }
 

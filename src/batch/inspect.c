@@ -59,13 +59,13 @@ static void inspect(struct tx_worker *worker, void *context, size_t index)
         item->format = tx_format_of_content(fd);
         if (!item->format && inspection->recipe->read.raw.width &&
             !(item->walked && (is_text(item->input) || is_foreign_image(item->input))))
-            item->format = &tx_formats[TX_FORMAT_RAW];
+            item->format = &tx_raw_format;
         close(fd);
     }
     if (item->format && !item->bare_input)
         item->version ^= tx_sidecars_stamp(item->input);
     const struct tx_format *named = tx_format_of_name(item->input);
-    bool looks_like_image = named && named != &tx_formats[TX_FORMAT_RAW] && (regular || !found);
+    bool looks_like_image = named && !tx_is_dump(named) && (regular || !found);
     if (item->walked && regular && !item->format && is_foreign_image(item->input)) {
         tx_fail_foreign(item->input, &cause);
         tx_item_fail(item, &cause);
@@ -112,7 +112,7 @@ unsigned tx_formats_among(const struct tx_items *items)
     unsigned formats = 0;
     for (const struct tx_item *item = items->items; item < items->items + items->count; item++)
         if (item->state != TX_ITEM_NO_IMAGE)
-            formats |= item->format ? tx_format_bit(item->format) : item->walked ? 0 : ~0U;
+            formats |= item->format ? tx_format_takes(item->format) : item->walked ? 0 : ~0U;
     return formats ? formats : ~0U;
 }
 

@@ -29,7 +29,7 @@ static const struct tx_format *output_format(const struct naming *naming,
                                              const struct tx_item *item)
 {
     const struct tx_format *named = naming->template ? tx_format_of_name(naming->template) : NULL;
-    if (!named && tx_format_of_name(item->input) != &tx_formats[TX_FORMAT_RAW])
+    if (!named && !tx_is_dump(tx_format_of_name(item->input)))
         named = tx_format_of_name(item->input);
     return naming->recipe->format ? naming->recipe->format : named ? named : item->format;
 }
@@ -44,11 +44,10 @@ static void count_leaves(struct tx_worker *worker, void *context, size_t index)
 {
     const struct naming *naming = context;
     struct tx_item *item = &naming->items->items[index];
-    const struct tx_format *png = &tx_formats[TX_FORMAT_PNG];
     struct tx_file *file;
     struct tx_error err;
-    if (item->state != TX_ITEM_PENDING || !item->format || item->format == png ||
-        (output_format(naming, item) != png && !numbers_pages(naming)) ||
+    if (item->state != TX_ITEM_PENDING || !item->format || !item->format->holds.pages ||
+        (output_format(naming, item)->holds.pages && !numbers_pages(naming)) ||
         !tx_file_open(item->input, item->bare_input, naming->recipe, worker->settings->temp, &file,
                       &err))
         return;

@@ -46,9 +46,9 @@ static bool check_options(const struct tx_batch_options *options, const struct t
     const char *named = to_folder ? options->name : options->output;
     if (named && !recipe->format && tx_is_foreign_image(named))
         return tx_fail_usage(err,
-                             "texel writes PNG, TIFF, .npy and raw, not %s; --format picks one "
+                             "texel writes %s, not %s; --format picks one "
                              "whatever the name",
-                             tx_path_extension(named)) ||
+                             tx_format_titles(" and ", true).text, tx_path_extension(named)) ||
                tx_blame(err, named);
     if (options->stack && !options->output)
         return tx_fail_usage(err, "--stack needs an output: name it with -o");

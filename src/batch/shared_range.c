@@ -22,7 +22,7 @@ static void survey_item(struct tx_worker *worker, void *context, size_t index)
                            .paths = (const char *const *)&item->input,
                            .path_count = 1,
                            .only_leaf = -1};
-    struct tx_survey survey = tx_range_survey(&book, item->format == &tx_formats[TX_FORMAT_PNG]);
+    struct tx_survey survey = tx_range_survey(&book, item->format && item->format->holds.picture);
     struct tx_tally tally = {0};
     struct tx_error err;
     if (tx_book_open(&book, &err) && tx_tally_start(&tally, pass->total.search, &err) &&

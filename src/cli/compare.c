@@ -145,7 +145,7 @@ static unsigned formats_among(const struct tx_matching *matching,
         if (path && !tx_peek_format(path, &format))
             return ~0U;
         if (format || (path && read->raw.width))
-            formats |= tx_format_bit(format ? format : &tx_formats[TX_FORMAT_RAW]);
+            formats |= tx_format_takes(format ? format : &tx_raw_format);
     }
     return formats;
 }

@@ -34,8 +34,7 @@ static bool filters(struct use use)
 /* At the centres of texels, any other filter gives the samples themselves. */
 static bool suits_copy(struct use use)
 {
-    enum tx_filter_id filter = use.step->filter;
-    return filters(use) || (filter != TX_MITCHELL && filter != TX_GAUSSIAN);
+    return filters(use) || tx_filter_interpolates(use.step->filter);
 }
 
 static bool suits_overviews(struct use use)

@@ -175,7 +175,7 @@ static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *work
         started &&
         tx_book_open_file(&book, invocation->batch.inputs, &invocation->recipe, worker->settings,
                           &err) &&
-        tx_check_read_options(&invocation->recipe.read, tx_format_bit(book.file->reader->format),
+        tx_check_read_options(&invocation->recipe.read, tx_format_takes(book.file->reader->format),
                               &err) &&
         check_units(invocation, &book, &err) &&
         (!invocation->points.count || tx_sample(&book, &invocation->points, invocation->normalized,

@@ -183,8 +183,8 @@ static bool check_command(struct checker *checker, const char *command, struct t
     bool ok = tx_parse_command_line(&invocation, count, words, err);
     request->steps[0].warp.map = invocation.batch.map_paths[0] ? &checker->map : NULL;
     ok = ok && tx_plan_steps(&plan, request, &(struct tx_subject){.image = checker->image}, err) &&
-         tx_plan_output(&plan, request, &(struct tx_target){TX_INTO_TIFF, request->range, NULL},
-                        err) &&
+         tx_plan_output(&plan, request,
+                        &(struct tx_target){&tx_tiff_format.holds, request->range, NULL}, err) &&
          compare_devices(checker, &plan, command, err);
     tx_plan_free(&plan);
     tx_invocation_free(&invocation);

@@ -19,13 +19,8 @@ static const struct tx_name type_names[] = {
     {0},
 };
 
-static const struct tx_name format_names[] = {
-    [TX_FORMAT_PNG] = {"png", "8 or 16 bits, grey or RGB, with alpha; or a palette"},
-    [TX_FORMAT_TIFF] = {"tiff", "any type, channels and pages"},
-    [TX_FORMAT_NPY] = {"npy", "a NumPy array"},
-    [TX_FORMAT_RAW] = {"raw", "packed samples and nothing else"},
-    {0},
-};
+#define FORMAT_NAME(name, summary) {#name, summary},
+static const struct tx_name format_names[] = {TX_FORMATS(FORMAT_NAME){0}};
 
 /* From TX_COMPRESS_NONE on. */
 static const struct tx_name compression_names[] = {
@@ -236,10 +231,10 @@ static bool parse_colormap(const struct tx_argument *argument, struct tx_error *
 
 static bool parse_format(const struct tx_argument *argument, struct tx_error *err)
 {
-    int index = TX_FORMAT_TIFF;
-    bool found = strcasecmp(argument->text, "tif") == 0 ||
-                 tx_find_name(format_names, argument->text, strlen(argument->text), &index, err);
-    *(const struct tx_format **)argument->field = &tx_formats[index];
+    const char *name = strcasecmp(argument->text, "tif") == 0 ? "tiff" : argument->text;
+    int index = 0;
+    bool found = tx_find_name(format_names, name, strlen(name), &index, err);
+    *(const struct tx_format **)argument->field = tx_formats[index];
     return found;
 }
 

@@ -67,7 +67,7 @@ static bool encode(const struct tx_canvas *canvas, const struct tx_output *outpu
                    struct tx_error *err)
 {
     const struct tx_format *format = tx_format_of_name(output->path);
-    format = format ? format : &tx_formats[TX_FORMAT_PNG];
+    format = format ? format : &tx_png_format;
     struct tx_image image = tx_image_plain(canvas->width, canvas->height, 3, TX_U8);
     struct tx_text text = signature;
     struct tx_metadata metadata = {.texts = &text, .text_count = 1};

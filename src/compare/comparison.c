@@ -209,7 +209,7 @@ static bool measure_pages(struct tx_comparison *comparison, const struct tx_judg
 
 static bool is_dump(const struct tx_book *book)
 {
-    return book->file->reader->format == &tx_formats[TX_FORMAT_RAW];
+    return tx_is_dump(book->file->reader->format);
 }
 
 static bool explain(struct tx_comparison *comparison, const struct tx_findings *found,

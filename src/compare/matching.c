@@ -27,7 +27,7 @@ static int by_stem(const void *first, const void *second)
 
 static bool is_named_dump(const char *path)
 {
-    return tx_format_of_name(path) == &tx_formats[TX_FORMAT_RAW];
+    return tx_is_dump(tx_format_of_name(path));
 }
 
 /* Why an image cannot be compared, or NULL. Skipping it would let the trees pass unseen. */
@@ -37,9 +37,9 @@ static const char *obstacle(const struct tx_item *item)
         return item->error;
     if (!item->format && is_named_dump(item->input))
         return "not compared: describe a memory dump with --raw";
-    bool recognised = item->format && item->format != &tx_formats[TX_FORMAT_RAW];
+    bool recognised = item->format && !tx_is_dump(item->format);
     return !recognised && tx_is_foreign_image(item->input)
-               ? "not compared: texel reads only PNG, TIFF, .npy and raw"
+               ? "not compared: texel does not read this format"
                : NULL;
 }
 
@@ -47,8 +47,7 @@ static const char *obstacle(const struct tx_item *item)
 static bool is_stray(const struct tx_item *item, const struct tx_read_options *read)
 {
     struct stat status;
-    if (item->format != &tx_formats[TX_FORMAT_RAW] || is_named_dump(item->input) ||
-        stat(item->input, &status) != 0)
+    if (!tx_is_dump(item->format) || is_named_dump(item->input) || stat(item->input, &status) != 0)
         return false;
     double size = (double)status.st_size, page = (double)read->raw.width * read->raw.height *
                                                  read->raw.channels * tx_type_size(read->raw.type);

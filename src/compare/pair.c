@@ -21,12 +21,6 @@ static bool keeps_numbers(const struct tx_image *from, const struct tx_image *to
             (is_expected && to->type > from->type && tx_metadata_is_measurement(to)));
 }
 
-static bool is_picture(const struct tx_sheet *sheet)
-{
-    const struct tx_format *format = sheet->file->reader->format;
-    return format != &tx_formats[TX_FORMAT_NPY] && format != &tx_formats[TX_FORMAT_RAW];
-}
-
 /* Reads what the two pages declare, and settles how their numbers are to be matched. */
 static bool describe(struct loading *loading, struct tx_error *err)
 {
@@ -42,7 +36,7 @@ static bool describe(struct loading *loading, struct tx_error *err)
         loading->stored[role] = *own;
         pair->keeps_numbers |= keeps_numbers(own, other, role == TX_EXPECTED);
         pair->sides[role].inverted = own->min_is_white && own->bits >= 8 &&
-                                     is_picture(&sheets[!role]) &&
+                                     !sheets[!role].file->reader->format->holds.bare &&
                                      !(other->min_is_white && other->bits >= 8);
     }
     if (ok && !tx_metadata_disagreement(&loading->stored[TX_EXPECTED], &loading->stored[TX_ACTUAL],

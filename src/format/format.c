@@ -1,34 +1,43 @@
 #include "format/format.h"
 
 #include "base/path.h"
-#include "format/png_format.h"
-#include "format/raw.h"
-#include "format/tiff.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-const struct tx_format tx_formats[TX_FORMAT_COUNT] = {
-    [TX_FORMAT_PNG] = {"png", {"png"}, tx_png_recognise, tx_png_open_reader, tx_png_open_writer},
-    [TX_FORMAT_TIFF] = {"tiff",
-                        {"tif", "tiff", "btf"},
-                        tx_tiff_recognise,
-                        tx_tiff_open_reader,
-                        tx_tiff_open_writer},
-    [TX_FORMAT_NPY] = {"npy", {"npy"}, tx_npy_recognise, tx_npy_open_reader, tx_npy_open_writer},
-    [TX_FORMAT_RAW] = {"raw", {"raw", "bin"}, NULL, tx_raw_open_reader, tx_raw_open_writer},
-};
+#define ADDRESS(name, summary) &tx_##name##_format,
+const struct tx_format *const tx_formats[] = {TX_FORMATS(ADDRESS) NULL};
+
+struct tx_format_titles tx_format_titles(const char *last, bool with_dumps)
+{
+    struct tx_format_titles titles = {};
+    int left = 0;
+    for (int i = 0; tx_formats[i]; i++)
+        left += with_dumps || !tx_is_dump(tx_formats[i]);
+    for (int i = 0, used = 0; tx_formats[i]; i++) {
+        if (with_dumps || !tx_is_dump(tx_formats[i])) {
+            left--;
+            used += snprintf(titles.text + used, sizeof titles.text - used, "%s%s",
+                             tx_formats[i]->holds.title,
+                             left > 1 ? ", "
+                             : left   ? last
+                                      : "");
+        }
+    }
+    return titles;
+}
 
 const struct tx_format *tx_format_of_name(const char *path)
 {
     const char *dot = strrchr(path, '.');
-    for (int i = 0; dot && i < TX_FORMAT_COUNT; i++)
-        for (const char *const *extension = tx_formats[i].extensions; *extension; extension++)
+    for (int i = 0; dot && tx_formats[i]; i++)
+        for (const char *const *extension = tx_formats[i]->extensions; *extension; extension++)
             if (strcasecmp(dot + 1, *extension) == 0)
-                return &tx_formats[i];
+                return tx_formats[i];
     return NULL;
 }
 
@@ -36,9 +45,9 @@ const struct tx_format *tx_format_of_content(int fd)
 {
     uint8_t head[16];
     ssize_t size = TEMP_FAILURE_RETRY(pread(fd, head, sizeof head, 0));
-    for (int i = 0; size > 0 && i < TX_FORMAT_COUNT; i++)
-        if (tx_formats[i].recognise && tx_formats[i].recognise(head, (size_t)size))
-            return &tx_formats[i];
+    for (int i = 0; size > 0 && tx_formats[i]; i++)
+        if (tx_formats[i]->recognise && tx_formats[i]->recognise(head, (size_t)size))
+            return tx_formats[i];
     return NULL;
 }
 
@@ -49,11 +58,12 @@ bool tx_reader_open(const struct tx_input *input, const struct tx_read_options *
         return tx_fail(err, "the file is empty");
     const struct tx_format *format = tx_format_of_content(input->fd);
     if (!format && options->raw.width)
-        format = &tx_formats[TX_FORMAT_RAW];
+        format = &tx_raw_format;
     if (!format && input->path && tx_is_foreign_image(input->path))
         return tx_fail_foreign(input->path, err);
     if (!format)
-        return tx_fail(err, "not a PNG, TIFF or .npy file; describe a memory dump with --raw");
+        return tx_fail(err, "not a %s file; describe a memory dump with --raw",
+                       tx_format_titles(" or ", false).text);
     return format->open_reader(input, options, reader, err);
 }
 
@@ -78,10 +88,9 @@ bool tx_fail_foreign(const char *path, struct tx_error *err)
 bool tx_check_read_options(const struct tx_read_options *options, unsigned formats,
                            struct tx_error *err)
 {
-    bool dumps = formats & tx_format_bit(&tx_formats[TX_FORMAT_RAW]);
-    if (options->raw.width && !dumps)
+    if (options->raw.width && !(formats & TX_TAKES_RAW))
         return tx_fail_usage(err, "--raw describes a memory dump, but no input is one");
-    return !options->axes || dumps || formats & tx_format_bit(&tx_formats[TX_FORMAT_NPY]) ||
+    return !options->axes || formats & TX_TAKES_AXES ||
            tx_fail_usage(err, "--axes is for raw and .npy inputs, but no input is one");
 }
 

@@ -1,12 +1,21 @@
-/* The file formats, behind one interface. A new format is one row of tx_formats. */
+/* The file formats, behind one interface. */
 #pragma once
 
+#include "base/holds.h"
 #include "format/reader.h"
 #include "format/writer.h"
+
+/* A row for each format, whose folder defines tx_NAME_format. */
+#define TX_FORMATS(ROW)                                             \
+    ROW(png, "8 or 16 bits, grey or RGB, with alpha; or a palette") \
+    ROW(tiff, "any type, channels and pages")                       \
+    ROW(npy, "a NumPy array")                                       \
+    ROW(raw, "packed samples and nothing else")
 
 struct tx_format {
     const char *name;          /* for --format */
     const char *extensions[4]; /* without the dot; the first is given to outputs; NULL ends them */
+    struct tx_holds holds;
 
     /* Whether a file that starts with these bytes has this format. NULL for raw dumps. */
     bool (*recognise)(const uint8_t *head, size_t size);
@@ -16,9 +25,23 @@ struct tx_format {
                         struct tx_writer **writer, struct tx_error *err);
 };
 
-enum tx_format_id { TX_FORMAT_PNG, TX_FORMAT_TIFF, TX_FORMAT_NPY, TX_FORMAT_RAW, TX_FORMAT_COUNT };
+#define TX_DECLARE_FORMAT(name, summary) extern const struct tx_format tx_##name##_format;
+TX_FORMATS(TX_DECLARE_FORMAT)
 
-extern const struct tx_format tx_formats[TX_FORMAT_COUNT];
+/* Ends with NULL. */
+extern const struct tx_format *const tx_formats[];
+
+/* A memory dump shows nothing of its layout, so --raw must describe it. Takes NULL too. */
+static inline bool tx_is_dump(const struct tx_format *format)
+{
+    return format && !format->recognise;
+}
+
+/* "PNG, TIFF, .npy and raw", with `last` for " and "; or only those that are recognised. */
+struct tx_format_titles {
+    char text[128];
+};
+struct tx_format_titles tx_format_titles(const char *last, bool with_dumps);
 
 /* The format that the extension of `path` names, in any letter case, or NULL. */
 const struct tx_format *tx_format_of_name(const char *path);
@@ -35,12 +58,15 @@ bool tx_reader_open(const struct tx_input *input, const struct tx_read_options *
                     struct tx_reader **reader, struct tx_error *err);
 bool tx_fail_foreign(const char *path, struct tx_error *err);
 
-static inline unsigned tx_format_bit(const struct tx_format *format)
+/* Which of --raw and --axes apply to a format, as bits. */
+enum { TX_TAKES_RAW = 1, TX_TAKES_AXES = 2, TX_TAKES_NEITHER = 4 };
+static inline unsigned tx_format_takes(const struct tx_format *format)
 {
-    return 1U << (format - tx_formats);
+    return TX_TAKES_NEITHER | tx_is_dump(format) * TX_TAKES_RAW |
+           format->holds.bare * TX_TAKES_AXES;
 }
 
-/* Fails if an option applies to none of the inputs, whose formats' bits are given. */
+/* Fails if an option applies to none of the inputs, which together take `formats`. */
 bool tx_check_read_options(const struct tx_read_options *options, unsigned formats,
                            struct tx_error *err);
 

@@ -41,8 +41,8 @@ struct tx_metadata {
     int orientation;      /* as an input states it; 0 if it does not */
     int rendering_intent; /* of PNG's sRGB chunk */
     struct tx_signalling signalling[TX_SIGNALLING_CHUNKS];
-    bool from_png;
-    char lost[256]; /* names what the input has that no output can carry, or is empty */
+    bool from_picture; /* the input holds only TX_PICTURE_METADATA */
+    char lost[256];    /* names what the input has that no output can carry, or is empty */
     bool from_sidecar, sidecar_unread; /* some of this lay in one; and one holds more */
 
     /* An input page borrows its file's stack. An output's tags describe one of this kind. */

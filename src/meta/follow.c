@@ -8,6 +8,12 @@ void tx_follow_dropped(const struct tx_follow *follow, const char *what, const c
     tx_notice(follow->change->path, "dropped %s: %s", what, why);
 }
 
+void tx_follow_unheld(const struct tx_follow *follow, const char *what, const char *pronoun)
+{
+    tx_notice(follow->change->path, "dropped %s: %s cannot hold %s", what, follow->change->format,
+              pronoun);
+}
+
 static bool is_near(double a, double b)
 {
     return fabs(a - b) <= 1e-9 * fmax(fabs(b), 1);
@@ -98,17 +104,17 @@ static void follow_colour(struct tx_follow *follow)
         tx_tags_remove(&result->tags[TX_TAGS_EXIF], EXIFTAG_GAMMA);
         tx_tags_free(&result->tags[TX_TAGS_INTEROP]);
     } else if (profile && !profile_fits(profile, change->to->model) &&
-               (change->to_png || change->to->model != change->from->model)) {
+               (change->to_picture || change->to->model != change->from->model)) {
         tx_tags_remove(follow->tags, TIFFTAG_ICCPROFILE);
         tx_follow_dropped(follow, "the colour profile",
                           "it is not for the output's kind of colour");
     }
-    if (result->signalling[0].size && !change->to_png && !change->colours_changed && !profile)
-        tx_follow_dropped(follow, "the colour space in cICP", "TIFF cannot hold it");
+    if (result->signalling[0].size && !change->to_picture && !change->colours_changed && !profile)
+        tx_follow_unheld(follow, "the colour space in cICP", "it");
     if (change->colours_changed)
         memset(result->signalling, 0, sizeof result->signalling);
     /* Its table has an entry for each value of each channel. */
-    if (change->to_png || change->to->bits != change->from->bits ||
+    if (change->to_picture || change->to->bits != change->from->bits ||
         change->to->model != change->from->model)
         tx_tags_remove(follow->tags, TIFFTAG_TRANSFERFUNCTION);
 }
@@ -144,21 +150,24 @@ static void follow_main_tags(struct tx_follow *follow)
 {
     const struct tx_change *change = follow->change;
     struct tx_tags *tags = follow->tags;
-    if (follow->reframed || change->to_png) {
+    if (follow->reframed || change->to_picture) {
         tx_tags_remove(tags, TIFFTAG_XPOSITION);
         tx_tags_remove(tags, TIFFTAG_YPOSITION);
     }
-    if ((change->to_png || !tx_follow_keeps_all_pages(change)) &&
-        tx_tags_remove(tags, TIFFTAG_PAGENUMBER) && !change->to_png &&
+    if ((change->to_picture || !tx_follow_keeps_all_pages(change)) &&
+        tx_tags_remove(tags, TIFFTAG_PAGENUMBER) && !change->to_picture &&
         change->page_count <= UINT16_MAX)
         tx_tags_set(tags, TIFFTAG_PAGENUMBER, TIFF_SHORT, 2,
                     (uint16_t[]){change->page, change->page_count});
 
-    bool leaves_tiff = change->to_png && !follow->source->from_png;
+    bool leaves_tiff = change->to_picture && !follow->source->from_picture;
     bool layers = tx_tags_find(tags, TIFFTAG_IMAGESOURCEDATA);
     if ((change->samples_changed || leaves_tiff) && tx_tags_remove_kind(tags, TX_TAG_PRIVATE)) {
-        tx_follow_dropped(follow, layers ? "Photoshop's layers" : "private tags",
-                          leaves_tiff ? "PNG cannot hold them" : "they describe the old samples");
+        const char *what = layers ? "Photoshop's layers" : "private tags";
+        if (leaves_tiff)
+            tx_follow_unheld(follow, what, "them");
+        else
+            tx_follow_dropped(follow, what, "they describe the old samples");
     }
     if (follow->source->lost[0] && !change->strip)
         tx_follow_dropped(follow, follow->source->lost, "texel cannot carry it over");
@@ -179,7 +188,8 @@ static void strip(struct tx_metadata *metadata)
     bool has_profile = tx_tags_find(tags, TIFFTAG_ICCPROFILE);
     for (int i = exif->count - 1; i >= 0; i--) {
         int id = exif->items[i].id;
-        if (has_profile || !metadata->from_png || (id != EXIFTAG_GAMMA && id != EXIFTAG_COLORSPACE))
+        if (has_profile || !metadata->from_picture ||
+            (id != EXIFTAG_GAMMA && id != EXIFTAG_COLORSPACE))
             tx_tags_remove(exif, id);
     }
     tx_tags_free(&metadata->tags[TX_TAGS_GPS]);

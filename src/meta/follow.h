@@ -18,6 +18,9 @@ struct tx_follow {
 /* Tells the user that `what` is not carried over. */
 void tx_follow_dropped(const struct tx_follow *follow, const char *what, const char *why);
 
+/* The same, because the output's format cannot hold it, or them. */
+void tx_follow_unheld(const struct tx_follow *follow, const char *what, const char *pronoun);
+
 /* Turns the size of a texel along x and y into that of an output texel. False if that is not one
  * rectangle throughout the image. */
 bool tx_follow_texel_size(const struct tx_follow *follow, double size[2]);

@@ -112,17 +112,18 @@ bool tx_gdal_follow(struct tx_follow *follow, struct tx_error *err)
     for (struct tx_xml *item = tx_gdal_first_item(document); item;
          item = tx_xml_sibling(item, "Item")) {
         item->removed = !stays_true(follow, item);
-        lost_calibration |= is_calibration(item) && (item->removed || change->to_png);
+        lost_calibration |= is_calibration(item) && (item->removed || change->to_picture);
         if (tx_xml_get(item, "sample")) {
             int band = band_in_output(change, tx_xml_get_number(item, "sample", -1));
             item->removed |= band < 0;
             tx_xml_set_number(item, "sample", band);
         }
     }
-    if (lost_calibration)
-        tx_follow_dropped(follow, "the bands' scale, offset and unit",
-                          change->values_changed ? "the values have changed"
-                                                 : "PNG cannot hold them");
+    static const char calibration[] = "the bands' scale, offset and unit";
+    if (lost_calibration && change->values_changed)
+        tx_follow_dropped(follow, calibration, "the values have changed");
+    else if (lost_calibration)
+        tx_follow_unheld(follow, calibration, "them");
     tx_tags_remove(follow->tags, TX_TAG_GDAL_METADATA);
     bool ok = !tx_gdal_first_item(document) ||
               tx_xml_store(document, follow->tags, TX_TAG_GDAL_METADATA, TIFF_ASCII, err);

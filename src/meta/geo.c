@@ -263,17 +263,12 @@ static bool follow_polynomials(struct tx_follow *follow, const struct tx_tag *ta
     return true;
 }
 
-static void drop_georeferencing(struct tx_follow *follow, const char *why)
-{
-    if (tx_metadata_is_georeferenced(follow->source))
-        tx_follow_dropped(follow, "the georeferencing", why);
-    tx_tags_remove_kind(follow->tags, TX_TAG_GEO);
-}
-
 void tx_geo_follow(struct tx_follow *follow)
 {
-    if (follow->change->to_png) {
-        drop_georeferencing(follow, "PNG cannot hold it");
+    if (follow->change->to_picture) {
+        if (tx_metadata_is_georeferenced(follow->source))
+            tx_follow_unheld(follow, "the georeferencing", "it");
+        tx_tags_remove_kind(follow->tags, TX_TAG_GEO);
         return;
     }
     double transform[6];
@@ -285,8 +280,10 @@ void tx_geo_follow(struct tx_follow *follow)
     if (!follow->moved)
         return;
     if (!(tx_geo_transform(follow->source, transform) ? follow_transform(follow, transform)
-                                                      : follow_control_points(follow)))
-        drop_georeferencing(follow, "it cannot follow this warp");
+                                                      : follow_control_points(follow))) {
+        tx_follow_dropped(follow, "the georeferencing", "it cannot follow this warp");
+        tx_tags_remove_kind(follow->tags, TX_TAG_GEO);
+    }
 
     const struct tx_tag *polynomials = tx_tags_find(follow->tags, TX_TAG_GEO_RPC);
     if (polynomials && !follow_polynomials(follow, polynomials)) {

@@ -23,7 +23,8 @@ struct tx_change {
     bool colours_changed; /* they no longer mean what a profile or gamma says */
     const int *channels;  /* for each output band its source band; NULL if those were not picked */
     bool strip;           /* --strip */
-    bool to_png;          /* the output is a PNG, which holds less than a TIFF */
+    bool to_picture;      /* the output holds only TX_PICTURE_METADATA */
+    const char *format;   /* its title */
 
     /* The output file has `page_count` pages, of which this is number `page`. They are the
      * source's from `first_page` on, or their projections, or, if `stacked`, other files'. */

@@ -289,7 +289,7 @@ bool tx_stack_follow(struct tx_follow *follow, struct tx_error *err)
     const struct tx_stack *stack = follow->source->stack;
     const struct tx_change *change = follow->change;
     bool describes_all = stack && stack->kind != TX_STACK_TIFFFILE;
-    if (describes_all && (change->to_png || change->stacked)) {
+    if (describes_all && (change->to_picture || change->stacked)) {
         if (stack->kind == TX_STACK_OME || stack->page_count > 1)
             tx_notice(change->path, "dropped the ImageJ or OME description: only the size of "
                                     "a texel carries over to a PNG or a new stack");
@@ -301,7 +301,7 @@ bool tx_stack_follow(struct tx_follow *follow, struct tx_error *err)
     if (describes_all && stack->kind == TX_STACK_OME &&
         follow->result->resolution.unit <= RESUNIT_NONE)
         keep_size_as_resolution(follow);
-    bool shaped = !follow->source->from_png && kind_of(own) == TX_STACK_TIFFFILE;
+    bool shaped = !follow->source->from_picture && kind_of(own) == TX_STACK_TIFFFILE;
     bool first = stack && change->page == 0;
     struct tx_selection selection = {0};
     bool ok = (!first || !(describes_all || shaped) || select_planes(follow, &selection, err)) &&

@@ -178,7 +178,7 @@ bool tx_texts_follow(struct tx_follow *follow, struct tx_error *err)
     struct tx_metadata *result = follow->result;
     if (change->samples_changed || follow->moved)
         tx_metadata_remove_texts(result, repeats_a_changing_tag);
-    if (change->to_png)
-        return result->from_png || move_tags_to_texts(result, err);
+    if (change->to_picture)
+        return result->from_picture || move_tags_to_texts(result, err);
     return !result->text_count || move_texts_to_tags(result, err);
 }

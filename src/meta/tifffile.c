@@ -185,7 +185,7 @@ static bool reshape(const struct tx_follow *follow, const struct tx_selection *s
 {
     const struct tx_image *to = follow->change->to;
     int leading = count_leading(object, follow->change->from), bands = tx_image_bands(to);
-    if (leading < 0 || follow->change->to_png ||
+    if (leading < 0 || follow->change->to_picture ||
         !is_worth_stating(follow, selection, object, leading))
         return false;
 

@@ -36,23 +36,39 @@ static struct tx_scale scale_of_window(const struct tx_plan *plan, struct tx_ran
     return scale_between(window.low, window.high, full);
 }
 
-static bool choose_type(const struct tx_plan *plan, const struct tx_request *request,
-                        enum tx_output_kind container, struct tx_image *output,
-                        struct tx_error *err)
+static bool holds_type(const struct tx_holds *holds, enum tx_type type)
 {
-    bool png = container == TX_INTO_PNG;
+    return holds->types & TX_TYPE_BIT(type);
+}
+
+static bool fail_type(const struct tx_holds *holds, enum tx_type wanted, struct tx_error *err)
+{
+    char held[sizeof " and f32" * TX_TYPE_COUNT] = "", *end = held;
+    for (int type = 0; type < TX_TYPE_COUNT; type++)
+        if (holds_type(holds, type))
+            end = stpcpy(stpcpy(end, end == held                ? ""
+                                     : holds->types >> type > 1 ? ", "
+                                                                : " and "),
+                         tx_type_names[type]);
+    return tx_fail_usage(err, "%s holds %s, not %s; write TIFF or .npy", holds->title, held,
+                         tx_type_names[wanted]);
+}
+
+static bool choose_type(const struct tx_plan *plan, const struct tx_request *request,
+                        const struct tx_holds *holds, struct tx_image *output, struct tx_error *err)
+{
+    if (request->has_type && !holds_type(holds, request->type))
+        return fail_type(holds, request->type, err);
     if (request->has_type)
         output->type = request->type;
-    else if (png && plan->is_measure)
+    else if (holds->picture && plan->is_measure)
         output->type = plan->picture_type;
-    else if (png && output->type != TX_U8)
-        output->type = TX_U16;
-    if (png && output->type != TX_U8 && output->type != TX_U16)
-        return tx_fail_usage(err, "PNG holds u8 and u16, not %s; write TIFF or .npy",
-                             tx_type_names[output->type]);
+    static const enum tx_type substitutes[] = {TX_F32, TX_U16, TX_U8};
+    for (size_t i = 0; i < TX_COUNT(substitutes) && !holds_type(holds, output->type); i++)
+        output->type = substitutes[i];
 
-    bool png_has_depth = tx_is_packed_grey(output) || output->model == TX_MODEL_PALETTE;
-    if (plan->retyped || output->type != plan->image.type || (png && !png_has_depth))
+    bool keeps_depth = tx_is_packed_grey(output) || output->model == TX_MODEL_PALETTE;
+    if (plan->retyped || output->type != plan->image.type || (holds->picture && !keeps_depth))
         output->bits = 8 * tx_type_size(output->type);
     return true;
 }
@@ -61,8 +77,8 @@ static bool choose_type(const struct tx_plan *plan, const struct tx_request *req
 static bool keeps_numbers(const struct tx_image *image, enum tx_type type,
                           const struct tx_target *target)
 {
-    return !tx_type_is_float(image->type) && type > image->type &&
-           target->container != TX_INTO_PNG && tx_metadata_is_measurement(image);
+    return !tx_type_is_float(image->type) && type > image->type && !target->holds->picture &&
+           tx_metadata_is_measurement(image);
 }
 
 bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *request,
@@ -73,7 +89,7 @@ bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *r
     struct tx_image output = *image;
     if (request->has_colormap)
         output = tx_image_plain(1, 1, 1, TX_U8);
-    else if (!choose_type(plan, request, target->container, &output, err))
+    else if (!choose_type(plan, request, target->holds, &output, err))
         return false;
 
     double from = tx_image_full_scale(image), to = tx_image_full_scale(&output);
@@ -93,7 +109,7 @@ bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *r
     enum tx_range_kind range = target->range.kind;
     bool pictured = plan->is_measure && range == TX_RANGE_DEFAULT && whole &&
                     tx_type_is_proportional(output.type);
-    if (pictured && target->container != TX_INTO_PNG)
+    if (pictured && !target->holds->picture)
         tx_notice(plan->path,
                   "%s holds a picture, whose full range stands for %g to %g; --range keep "
                   "stores the numbers themselves",
@@ -107,7 +123,7 @@ bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *r
         conversion->windowed = true;
         conversion->significant_bits = 0;
     } else if (range == TX_RANGE_DEFAULT && image->model != TX_MODEL_PALETTE) {
-        bool deepened = same_type && target->container == TX_INTO_PNG && from != to;
+        bool deepened = same_type && target->holds->picture && from != to;
         bool proportional = !same_type && tx_type_is_proportional(image->type) &&
                             tx_type_is_proportional(output.type) &&
                             !keeps_numbers(image, output.type, target);

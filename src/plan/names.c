@@ -2,20 +2,19 @@
 
 #include "plan/request.h"
 
+#define FILTER_NAME(_, id, name, function, radius, traits, summary) [id] = {name, summary},
+
+// clang-format off
 const struct tx_name tx_filter_names[] = {
     [TX_NEAREST] = {"nearest", "the texel under the point; keeps values"},
-    [TX_LINEAR] = {"linear", "soft, never rings"},
-    [TX_CUBIC] = {"cubic", "Catmull-Rom: sharp, rings a little"},
-    [TX_MITCHELL] = {"mitchell", "a softer cubic, B = C = 1/3"},
-    [TX_LANCZOS2] = {"lanczos2", "windowed sinc of two lobes"},
-    [TX_LANCZOS3] = {"lanczos3", "windowed sinc of three lobes; the sharpest"},
-    [TX_GAUSSIAN] = {"gaussian", "sigma 0.5; the softest"},
+    TX_SMOOTH_FILTERS(FILTER_NAME, )
     [TX_AREA] = {"area", "the mean of what an output covers"},
     [TX_MODE] = {"mode", "the value that covers most; for label masks"},
     [TX_HW_POINT] = {"hw-point", "the texture unit's point sampling"},
     [TX_HW_LINEAR] = {"hw-linear", "the texture unit's bilinear filter, with 8-bit weights"},
     {0},
 };
+// clang-format on
 
 const struct tx_name tx_address_names[] = {
     [TX_CLAMP_EDGE] = {"clamp", "aaa|abc"},

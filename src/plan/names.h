@@ -19,7 +19,7 @@ extern const struct tx_name tx_colormap_names[];
 /* Whether sampling at a texel's centre returns that texel. */
 static inline bool tx_filter_interpolates(enum tx_filter_id filter)
 {
-    return filter != TX_MITCHELL && filter != TX_GAUSSIAN;
+    return !(tx_filter_traits(filter) & TX_SOFTENS);
 }
 
 static inline bool tx_filter_is_hardware(enum tx_filter_id filter)
@@ -36,5 +36,5 @@ static inline bool tx_filter_blends(enum tx_filter_id filter)
 /* Whether some of its weights are negative. */
 static inline bool tx_filter_rings(enum tx_filter_id filter)
 {
-    return filter >= TX_CUBIC && filter <= TX_LANCZOS3;
+    return tx_filter_traits(filter) & TX_RINGS;
 }

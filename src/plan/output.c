@@ -28,16 +28,17 @@ bool tx_plan_as_held(struct tx_plan *plan, struct tx_error *err)
 }
 
 /* Gives the bands the meaning that they will have in a PNG. */
-static bool arrange_for_png(struct tx_plan *plan, struct tx_error *err)
+static bool arrange_for_picture(struct tx_plan *plan, const struct tx_holds *holds,
+                                struct tx_error *err)
 {
     struct tx_image *image = &plan->image;
     int bands = image->channels;
     bool alpha_in_place = image->alpha < 0 || (image->alpha == bands - 1 && bands % 2 == 0);
     if (bands > 4 || !alpha_in_place || (plan->is_measure && bands == 4))
         return tx_fail(err,
-                       "a PNG holds grey or RGB, and alpha, not these %d channels; pick some with "
+                       "a %s holds grey or RGB, and alpha, not these %d channels; pick some with "
                        "copy --channels (after + in a chain), or write TIFF",
-                       bands);
+                       holds->title, bands);
     if (image->model != TX_MODEL_PALETTE && !(tx_is_packed_grey(image) && bands == 1)) {
         image->bits = tx_is_packed_grey(image) ? 8 : image->bits;
         image->model = bands >= 3 ? TX_MODEL_RGB : TX_MODEL_GREY;
@@ -78,10 +79,10 @@ static bool any_is_missing(const struct tx_plan *plan, const struct tx_target *t
 static bool choose_absence(const struct tx_plan *plan, const struct tx_target *target,
                            struct ending *ending, struct tx_error *err)
 {
-    bool png = target->container == TX_INTO_PNG;
+    bool picture = target->holds->picture;
     bool has_nodata = convert_nodata(&plan->image, &ending->conversion, &ending->nodata);
     /* An array cannot declare nodata, so floats that are not a plain copy hold NaN instead. */
-    if (has_nodata && target->container == TX_INTO_ARRAY && !isnan(ending->nodata)) {
+    if (has_nodata && target->holds->bare && !isnan(ending->nodata)) {
         has_nodata = !tx_type_is_float(ending->conversion.type) ||
                      (!plan->floating && ending->conversion.type == plan->image.type);
         if (has_nodata)
@@ -93,15 +94,15 @@ static bool choose_absence(const struct tx_plan *plan, const struct tx_target *t
     ending->nodata = has_nodata                                  ? ending->nodata
                      : tx_type_is_float(ending->conversion.type) ? NAN
                                                                  : 0;
-    ending->absence = has_nodata && !png ? AS_NODATA : AS_NOTHING;
-    if (plan->held_mask && target->container == TX_INTO_TIFF) {
+    ending->absence = has_nodata && !picture ? AS_NODATA : AS_NOTHING;
+    if (plan->held_mask && target->holds->masks) {
         ending->absence = AS_MASK;
         return true;
     }
     if (ending->absence == AS_NODATA || !plan->may_miss ||
         tx_type_is_float(ending->conversion.type))
         return true;
-    if (png && plan->image.alpha >= 0) {
+    if (picture && plan->image.alpha >= 0) {
         ending->absence = AS_ALPHA;
         return true;
     }
@@ -109,16 +110,16 @@ static bool choose_absence(const struct tx_plan *plan, const struct tx_target *t
     bool any;
     if (!any_is_missing(plan, target, &any, err))
         return false;
-    if (any && target->container == TX_INTO_ARRAY)
+    if (any && target->holds->bare)
         tx_notice(plan->path,
                   "an array of %s cannot mark the missing samples; -t f32 makes them NaN",
                   tx_type_names[ending->conversion.type]);
     else if (any)
-        ending->absence = png ? AS_ALPHA : AS_MASK;
+        ending->absence = picture ? AS_ALPHA : AS_MASK;
     return true;
 }
 
-/* A PNG's palette can make the nodata index transparent, and so keep the indices. */
+/* A picture's palette can make the nodata index transparent, and so keep the indices. */
 static bool hide_in_palette(struct tx_plan *plan, struct tx_error *err)
 {
     const struct tx_palette *palette = plan->image.palette;
@@ -224,7 +225,7 @@ static bool apply_colormap(struct tx_plan *plan, const struct tx_request *reques
     bool masked = false;
     ending->conversion.type = TX_U16;
     ending->nodata = TX_COLORMAP_LEVELS;
-    if ((target->container == TX_INTO_TIFF && !any_is_missing(plan, target, &masked, err)) ||
+    if ((target->holds->masks && !any_is_missing(plan, target, &masked, err)) ||
         !convert(plan, ending, true, err))
         return false;
 
@@ -303,8 +304,9 @@ static void describe_output(struct tx_plan *plan, const struct ending *ending)
     image->channels += plan->held_mask;
 }
 
-/* A PNG's last channel is alpha if they are two or four; but `xy` is red and green. */
-static bool describe_png(struct tx_plan *plan, const struct ending *ending, struct tx_error *err)
+/* A picture's last channel is alpha if they are two or four; but `xy` is red and green. */
+static bool describe_picture(struct tx_plan *plan, const struct ending *ending,
+                             struct tx_error *err)
 {
     struct tx_image *image = &plan->image;
     if (plan->is_measure && image->channels - plan->held_mask == 2) {
@@ -328,8 +330,10 @@ static bool palette_survives(const struct tx_plan *plan, const struct tx_request
     if (target->range.kind == TX_RANGE_VALUES ||
         (request->has_type && request->type != image->type))
         return false;
-    if (target->container != TX_INTO_PNG)
-        return target->container != TX_INTO_TIFF || !image->palette->has_alpha;
+    enum tx_palette_support palettes = target->holds->palettes;
+    if (palettes != TX_ANY_PALETTES)
+        return palettes == TX_BARE_INDICES ||
+               (palettes == TX_OPAQUE_PALETTES && !image->palette->has_alpha);
     bool hideable = image->has_nodata && image->nodata < image->palette->size && !plan->held_mask;
     return image->type == TX_U8 && image->channels == 1 && (!plan->may_miss || hideable);
 }
@@ -338,19 +342,19 @@ static bool palette_survives(const struct tx_plan *plan, const struct tx_request
 static bool wants_labels(const struct tx_image *image, const struct tx_request *request,
                          const struct tx_target *target)
 {
-    if (!request->has_type || request->type == image->type || target->container == TX_INTO_PNG ||
+    if (!request->has_type || request->type == image->type || target->holds->picture ||
         target->range.kind == TX_RANGE_VALUES)
         return false;
     bool counts =
         request->type != TX_U8 && request->type != TX_U16 && !tx_type_is_float(request->type);
-    return counts || target->container == TX_INTO_ARRAY || target->range.kind == TX_RANGE_KEEP;
+    return counts || target->holds->bare || target->range.kind == TX_RANGE_KEEP;
 }
 
 bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
                     const struct tx_target *target, struct tx_error *err)
 {
     struct tx_image *image = &plan->image;
-    bool png = target->container == TX_INTO_PNG;
+    bool picture = target->holds->picture;
     if (request->has_colormap && image->channels > 1)
         return tx_fail(
             err, "--colormap shows one channel, but the image has %d; pick one with --channels",
@@ -358,11 +362,11 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
     bool as_labels = image->model == TX_MODEL_PALETTE && wants_labels(image, request, target);
     if (image->model == TX_MODEL_PALETTE && !request->has_colormap && !as_labels) {
         plan->wants_colours = !palette_survives(plan, request, target);
-        if (plan->wants_colours || (png && plan->may_miss && !hide_in_palette(plan, err)))
+        if (plan->wants_colours || (picture && plan->may_miss && !hide_in_palette(plan, err)))
             return plan->wants_colours;
-        plan->may_miss &= !png;
+        plan->may_miss &= !picture;
     }
-    if (png && !arrange_for_png(plan, err))
+    if (picture && !arrange_for_picture(plan, target->holds, err))
         return false;
 
     struct ending ending = {0};
@@ -376,15 +380,15 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
         (ending.conversion.type != image->type || ending.conversion.windowed))
         return tx_fail(err, "Lab keeps its type and range; write PNG to turn it into sRGB");
 
-    /* In a PNG, a second or fourth band can only be alpha. */
-    if (png && !plan->is_measure && image->channels % 2 == 0 && image->alpha < 0) {
+    /* In a picture, a second or fourth band can only be alpha. */
+    if (picture && !plan->is_measure && image->channels % 2 == 0 && image->alpha < 0) {
         image->alpha = image->channels - 1;
         ending.conversion.opacity = ending.conversion.colour;
         plan->alpha_assumed = true;
     }
-    ending.straighten = image->premultiplied && (png || ending.conversion.windowed);
-    ending.premultiply = plan->straightened && !png && !ending.conversion.windowed;
-    ending.invert = (png || (target->container == TX_INTO_TIFF && image->model == TX_MODEL_RGB)) &&
+    ending.straighten = image->premultiplied && (picture || ending.conversion.windowed);
+    ending.premultiply = plan->straightened && !picture && !ending.conversion.windowed;
+    ending.invert = (picture || (!target->holds->bare && image->model == TX_MODEL_RGB)) &&
                     tx_plan_counts_from_white(plan);
     /* Integers clip what faint alpha does to a colour, and nothing shows it. */
     for (int i = 0; i < plan->program.count; i++)
@@ -399,5 +403,5 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
         image->palette = NULL;
         plan->colours_changed = true;
     }
-    return !png || describe_png(plan, &ending, err);
+    return !picture || describe_picture(plan, &ending, err);
 }

@@ -1,12 +1,8 @@
-/* The end of a plan: the output's type, scale and channels, by what its format can hold.
- *
- * PNG holds u8 or u16, grey or RGB with optional straight alpha, or a palette of u8 indices. TIFF
- * holds everything. An array (.npy, raw) holds any samples, but no mask. */
+/* The end of a plan: the output's type, scale and channels, by what its format can hold. */
 #pragma once
 
+#include "base/holds.h"
 #include "plan/plan.h"
-
-enum tx_output_kind { TX_INTO_PNG, TX_INTO_TIFF, TX_INTO_ARRAY };
 
 /* What the samples of a page or of a result are like. */
 struct tx_extent {
@@ -22,7 +18,7 @@ struct tx_surveyor {
 };
 
 struct tx_target {
-    enum tx_output_kind container;
+    const struct tx_holds *holds;
     struct tx_range range;        /* the request's, with percentiles worked out to values */
     struct tx_surveyor *surveyor; /* NULL to assume that the data fits and that some is missing */
 };

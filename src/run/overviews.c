@@ -114,7 +114,7 @@ bool tx_overview_open(struct tx_overviews *overviews, struct tx_sheet *sheet, st
     };
     struct tx_subject subject = {
         .image = *image, .path = level->path, .lab_offset = level->lab_offset};
-    struct tx_target target = {.container = TX_INTO_TIFF};
+    struct tx_target target = {.holds = overviews->holds};
     if (!tx_plan_steps(&sheet->plan, &request, &subject, err) ||
         !tx_plan_output(&sheet->plan, &request, &target, err))
         return false;

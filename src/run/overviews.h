@@ -10,6 +10,7 @@ enum { TX_OVERVIEW_TILE = 256 };
 struct tx_overviews {
     int level;                  /* being written; 0 is the page itself */
     struct tx_kept_level *kept; /* that level, as far as it has come */
+    const struct tx_holds *holds;
     enum tx_filter_id filter;
     bool linear;
 };

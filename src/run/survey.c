@@ -151,11 +151,11 @@ bool tx_survey_extent(const struct tx_book *book, const struct tx_sheet *sheet, 
     return ok;
 }
 
-struct tx_survey tx_range_survey(struct tx_book *book, bool for_png)
+struct tx_survey tx_range_survey(struct tx_book *book, bool for_picture)
 {
     const struct tx_request *request = &book->recipe->request;
     return (struct tx_survey){
-        book, request, {.expand = !request->has_colormap, .to_srgb = for_png}, true};
+        book, request, {.expand = !request->has_colormap, .to_srgb = for_picture}, true};
 }
 
 bool tx_range_search_start(struct tx_search *search, struct tx_range range, struct tx_error *err)

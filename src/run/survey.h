@@ -34,7 +34,7 @@ bool tx_survey_extent(const struct tx_book *book, const struct tx_sheet *sheet, 
                       struct tx_worker *worker, struct tx_extent *extent, struct tx_error *err);
 
 /* The survey and the search that find a window of percentiles, and the window that they found. */
-struct tx_survey tx_range_survey(struct tx_book *book, bool for_png);
+struct tx_survey tx_range_survey(struct tx_book *book, bool for_picture);
 bool tx_range_search_start(struct tx_search *search, struct tx_range range, struct tx_error *err);
 struct tx_range tx_range_found(const struct tx_search *search);
 

@@ -14,6 +14,7 @@ struct write_flow {
     struct tx_flow flow;
     struct tx_book *book;
     const struct tx_destination *destination;
+    const struct tx_holds *holds; /* the destination's format's */
     struct tx_written *written;
     struct tx_range range;
 
@@ -42,13 +43,6 @@ struct page_surveyor {
     struct tx_extent extents[2];
 };
 
-static enum tx_output_kind container_of(const struct tx_format *format)
-{
-    if (format == &tx_formats[TX_FORMAT_PNG])
-        return TX_INTO_PNG;
-    return format == &tx_formats[TX_FORMAT_TIFF] ? TX_INTO_TIFF : TX_INTO_ARRAY;
-}
-
 static bool survey_page(struct tx_surveyor *surveyor, bool of_source, struct tx_extent *extent,
                         struct tx_error *err)
 {
@@ -65,12 +59,11 @@ static bool plan_page(struct write_flow *self, struct tx_worker *worker, int ind
                       struct tx_sheet *sheet, struct tx_error *err)
 {
     const struct tx_request *request = &self->book->recipe->request;
-    enum tx_output_kind container = container_of(self->destination->format);
-    struct tx_treatment treatment = {.to_srgb = container == TX_INTO_PNG};
+    struct tx_treatment treatment = {.to_srgb = self->holds->picture};
     do {
         struct page_surveyor surveyor = {
             .surveyor = {survey_page}, .book = self->book, .sheet = sheet, .worker = worker};
-        struct tx_target target = {container, self->range, &surveyor.surveyor};
+        struct tx_target target = {self->holds, self->range, &surveyor.surveyor};
         tx_sheet_close(sheet);
         if (!tx_book_open_sheet(self->book, index, request, treatment, sheet, err) ||
             !tx_plan_output(&sheet->plan, request, &target, err))
@@ -86,7 +79,6 @@ static bool follow_metadata(const struct write_flow *self, int index, struct tx_
     struct tx_plan *plan = &sheet->plan;
     const struct tx_book *book = self->book;
     struct page_state *state = sheet->state;
-    enum tx_output_kind container = container_of(self->destination->format);
     bool projected = sheet->file->z_count > 1;
     struct tx_change change = {
         .from = &plan->source,
@@ -98,7 +90,8 @@ static bool follow_metadata(const struct write_flow *self, int index, struct tx_
         .colours_changed = plan->colours_changed,
         .channels = plan->picks ? plan->channels : NULL,
         .strip = book->recipe->strip,
-        .to_png = container == TX_INTO_PNG,
+        .to_picture = self->holds->metadata == TX_PICTURE_METADATA,
+        .format = self->holds->title,
         .page = index,
         .page_count = book->page_count,
         .first_page = tx_leaf_page(sheet->file, TX_MAX(book->only_leaf, 0)),
@@ -109,7 +102,8 @@ static bool follow_metadata(const struct write_flow *self, int index, struct tx_
         .stacked = book->path_count > 1,
     };
     memcpy(change.matrix, plan->matrix, sizeof change.matrix);
-    if (container != TX_INTO_ARRAY && !tx_metadata_follow(&change, &state->metadata, err))
+    if (self->holds->metadata != TX_NO_METADATA &&
+        !tx_metadata_follow(&change, &state->metadata, err))
         return false;
     plan->image.metadata = state->metadata;
     return true;
@@ -154,11 +148,11 @@ static bool open_writer(struct write_flow *self, const struct tx_sheet *first, s
     const struct tx_page *page = first->page;
     const struct tx_image *image = &first->plan.image;
     struct tx_write_options *options = &self->options;
-    bool tiff = container_of(self->destination->format) == TX_INTO_TIFF;
-    options->compression = tiff && !recipe->compression && page->uncompressed_tiff
+    bool has_layout = self->holds->tiles;
+    options->compression = has_layout && !recipe->compression && page->uncompressed_tiff
                                ? TX_COMPRESS_NONE
                                : recipe->compression;
-    if (tiff) {
+    if (has_layout) {
         options->input_predicted = page->predicted;
         options->stays_plain =
             page->plain_strips && !recipe->compression && !recipe->tile && !recipe->pyramid;
@@ -178,36 +172,39 @@ static bool open_writer(struct write_flow *self, const struct tx_sheet *first, s
                                    .placement = placement_of(&first->plan)};
     self->file =
         (struct tx_output_file){self->destination->fd, first->path, self->book->page_count, 0};
-    return (!tiff || estimate_size(self, &first->plan, &self->file.sample_size, err)) &&
+    return (!has_layout || estimate_size(self, &first->plan, &self->file.sample_size, err)) &&
            (self->destination->format->open_writer(&self->file, options, &self->writer, err) ||
             tx_blame(err, self->destination->path));
 }
 
 /* Four channels of an array are RGBA by custom. */
-static bool check_alpha(const struct tx_sheet *sheet, struct tx_error *err)
+static bool check_alpha(const struct tx_sheet *sheet, const struct tx_holds *holds,
+                        struct tx_error *err)
 {
-    bool from_array = container_of(sheet->file->reader->format) == TX_INTO_ARRAY;
+    bool from_array = sheet->file->reader->format->holds.bare;
     return !sheet->plan.alpha_assumed || sheet->request->alpha != TX_ALPHA_AUTO ||
            (from_array && sheet->plan.image.channels == 4) ||
-           tx_fail(err, "its last channel is not marked as alpha, but a PNG would show it so; "
-                        "leave it out with "
-                        "--channels, say that it is with --alpha last, or write TIFF");
+           tx_fail(err,
+                   "its last channel is not marked as alpha, but a %s would show it so; "
+                   "leave it out with "
+                   "--channels, say that it is with --alpha last, or write TIFF",
+                   holds->title);
 }
 
 /* Tells where the format changes what the user may take for granted. */
 static void mention_losses(const struct write_flow *self, const struct tx_sheet *sheet)
 {
     const struct tx_plan *plan = &sheet->plan;
-    enum tx_output_kind container = container_of(self->destination->format);
     const struct tx_image *source = &plan->source;
-    bool from_array = container_of(sheet->file->reader->format) == TX_INTO_ARRAY;
+    bool from_array = sheet->file->reader->format->holds.bare;
     if (from_array && !self->book->recipe->read.axes && source->channels > 16 &&
         source->channels > source->height)
         tx_notice(sheet->path,
                   "read as %d rows of %d channels; if its first axis is channels or pages, "
                   "say --axes chw or phw",
                   source->height, source->channels);
-    if (container == TX_INTO_ARRAY && tx_metadata_is_georeferenced(plan->source.metadata))
+    if (self->holds->metadata == TX_NO_METADATA &&
+        tx_metadata_is_georeferenced(plan->source.metadata))
         tx_notice(sheet->path, "dropped the georeferencing, which only TIFF holds");
     const struct tx_reader *reader = sheet->file->reader;
     if (reader->has_overviews && !self->book->recipe->pyramid)
@@ -226,11 +223,10 @@ static bool join_stack(struct write_flow *self, const struct tx_sheet *sheet, st
 static bool open_full_page(struct write_flow *self, struct tx_worker *worker, int index,
                            struct tx_sheet *sheet, struct tx_error *err)
 {
-    if (!plan_page(self, worker, index, sheet, err) || !check_alpha(sheet, err) ||
+    if (!plan_page(self, worker, index, sheet, err) || !check_alpha(sheet, self->holds, err) ||
         (self->destination->replaces_input &&
          !tx_metadata_check_replaceable(sheet->plan.source.metadata,
-                                        container_of(self->destination->format) == TX_INTO_TIFF,
-                                        err)) ||
+                                        self->holds->metadata == TX_TIFF_METADATA, err)) ||
         !follow_metadata(self, index, sheet, err) ||
         (self->destination->placements && sheet->leaf == 0 && !join_stack(self, sheet, err)) ||
         (index == 0 && !open_writer(self, sheet, err)))
@@ -333,8 +329,7 @@ static bool find_range(struct write_flow *self, struct tx_worker *worker, struct
 {
     if (self->range.kind != TX_RANGE_PERCENTILES)
         return true;
-    struct tx_survey survey =
-        tx_range_survey(self->book, container_of(self->destination->format) == TX_INTO_PNG);
+    struct tx_survey survey = tx_range_survey(self->book, self->holds->picture);
     struct tx_search search;
     bool found = tx_range_search_start(&search, self->range, err) &&
                  tx_survey_search(&survey, worker, &search, err);
@@ -348,9 +343,9 @@ bool tx_write_book(struct tx_book *book, const struct tx_destination *destinatio
                    struct tx_worker *worker, struct tx_written *written, struct tx_error *err)
 {
     *written = (struct tx_written){0};
-    if (container_of(destination->format) == TX_INTO_PNG && book->page_count > 1)
-        return tx_fail(err, "a PNG holds one page, not %d; pick %s, or write to a folder or a TIFF",
-                       book->page_count,
+    if (!destination->format->holds.pages && book->page_count > 1)
+        return tx_fail(err, "a %s holds one page, not %d; pick %s, or write to a folder or a TIFF",
+                       destination->format->holds.title, book->page_count,
                        book->recipe->projection
                            ? "one time and channel with --page N, as --project reduces only Z"
                            : "one with --page, reduce them with --project");
@@ -366,6 +361,8 @@ bool tx_write_book(struct tx_book *book, const struct tx_destination *destinatio
                  .close = close_page},
         .book = book,
         .destination = destination,
+        .holds = &destination->format->holds,
+        .overviews.holds = &destination->format->holds,
         .written = written,
         .range = destination->range,
     };

@@ -1,7 +1,7 @@
 /* Puts a page's metadata through every kind of change, and writes each result. */
 #pragma once
 
-#include "format/png_metadata.h"
+#include "format/png/metadata.h"
 #include "meta/content.h"
 #include "meta/ground.h"
 
@@ -35,13 +35,14 @@ static void write_png_header(const struct tx_image *image)
 
 static void follow_change(struct tx_change change, struct tx_image to)
 {
+    change.format = "the output";
     struct tx_error err;
     struct tx_metadata *result;
     change.to = &to;
     if (!tx_metadata_follow(&change, &result, &err))
         abort();
     to.metadata = result;
-    if (change.to_png)
+    if (change.to_picture)
         write_png_header(&to);
     tx_metadata_free(result);
 }
@@ -76,7 +77,7 @@ static void follow_all(const struct tx_image *image, int page, int pages)
     follow_change(copy, *image);
 
     struct tx_change change = copy;
-    change.to_png = true;
+    change.to_picture = true;
     follow_change(change, *image);
 
     struct tx_image doubled = *image;

@@ -4,7 +4,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (size)
-        read_all(TX_FORMAT_NPY, (struct tx_read_options){.axes = pick_axes(data[0] - 0x93)}, data,
+        read_all(&tx_npy_format, (struct tx_read_options){.axes = pick_axes(data[0] - 0x93)}, data,
                  size);
     return 0;
 }

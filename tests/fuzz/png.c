@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         png_save_uint_32(file + at + 8 + length, (png_uint_32)crc32(0, file + at + 4, length + 4));
         at += 12 + (size_t)length;
     }
-    read_all(TX_FORMAT_PNG, (struct tx_read_options){0}, file, size);
+    read_all(&tx_png_format, (struct tx_read_options){0}, file, size);
     free(file);
     return 0;
 }

@@ -15,6 +15,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                 .offset = (uint64_t)data[7] << data[8] % 64},
         .axes = pick_axes(data[9]),
     };
-    read_all(TX_FORMAT_RAW, options, data + LAYOUT_SIZE, size - LAYOUT_SIZE);
+    read_all(&tx_raw_format, options, data + LAYOUT_SIZE, size - LAYOUT_SIZE);
     return 0;
 }

@@ -26,7 +26,7 @@ static inline bool read_page(struct tx_page *page, struct tx_error *err)
     return ok;
 }
 
-static inline void read_all(enum tx_format_id format, struct tx_read_options options,
+static inline void read_all(const struct tx_format *format, struct tx_read_options options,
                             const uint8_t *data, size_t size)
 {
     struct tx_error err = {0};
@@ -34,7 +34,7 @@ static inline void read_all(enum tx_format_id format, struct tx_read_options opt
     EXPECT(tx_write_at(input.fd, data, size, 0, &err));
     options.memory = 32 << 20;
     struct tx_reader *reader;
-    bool ok = tx_formats[format].open_reader(&input, &options, &reader, &err);
+    bool ok = format->open_reader(&input, &options, &reader, &err);
     if (ok) {
         struct tx_page *page;
         EXPECT(reader->open_page(reader, reader->page_count - 1, &page, &err));

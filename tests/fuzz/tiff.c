@@ -3,7 +3,7 @@
 
 #include "base/io.h"
 #include "format/adapt.h"
-#include "format/tiff.h"
+#include "format/tiff/tiff.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -138,7 +138,7 @@ static FILE *write_again(const struct tx_image *image, const uint8_t *rows)
     struct tx_write_options options = {.compression = random_below(TX_COMPRESS_FAST + 1)};
     struct tx_writer *writer;
     struct tx_encoder *encoder;
-    EXPECT(tx_formats[TX_FORMAT_PNG].open_writer(&output, &options, &writer, &err));
+    EXPECT(tx_png_format.open_writer(&output, &options, &writer, &err));
     EXPECT(writer->plan_page(writer, image, 0, &encoder, &err));
     EXPECT(writer->begin_page(writer, encoder, &err));
     struct tx_buffer samples = {0};

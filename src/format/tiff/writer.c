@@ -1,7 +1,7 @@
 /* Each page's chunks, and its mask's and overviews', are followed by their directories. */
 #include "base/io.h"
-#include "format/tiff.h"
-#include "format/tiff_encoder.h"
+#include "format/tiff/encoder.h"
+#include "format/tiff/tiff.h"
 #include "meta/content.h"
 
 #include <stdlib.h>

@@ -1,9 +1,9 @@
 /* A .npy file is a magic string, a version, the length of a Python dictionary, that dictionary,
  * and the array. */
 #include "base/io.h"
+#include "format/array/array.h"
+#include "format/array/raw.h"
 #include "format/format.h"
-#include "format/raw.h"
-#include "format/raw_array.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -154,7 +154,7 @@ bool tx_npy_open_reader(const struct tx_input *input, const struct tx_read_optio
     if (held > size)
         tx_notice(input->path, "only the first array is read; %" PRIu64 " more bytes follow it",
                   held - size);
-    return tx_array_open_reader(&tx_formats[TX_FORMAT_NPY], input, &array, reader, err);
+    return tx_array_open_reader(&tx_npy_format, input, &array, reader, err);
 }
 
 static size_t write_header(char *header, const struct tx_image *image, int page_count)
@@ -184,3 +184,12 @@ bool tx_npy_open_writer(const struct tx_output_file *file, const struct tx_write
     (void)options;
     return tx_array_open_writer(file, write_header, writer, err);
 }
+
+const struct tx_format tx_npy_format = {
+    "npy",
+    {"npy"},
+    {".npy", TX_EVERY_TYPE, .bare = true, .pages = true},
+    tx_npy_recognise,
+    tx_npy_open_reader,
+    tx_npy_open_writer,
+};

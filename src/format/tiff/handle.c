@@ -1,4 +1,4 @@
-#include "format/tiff_handle.h"
+#include "format/tiff/handle.h"
 
 #include "base/io.h"
 

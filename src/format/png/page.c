@@ -2,7 +2,7 @@
 #include "codec/predictor.h"
 #include "codec/unfilter.h"
 #include "format/damage.h"
-#include "format/png_file.h"
+#include "format/png/file.h"
 #include "kernels/png_filter.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "format/damage.h"
 #include "format/format.h"
-#include "format/tiff.h"
-#include "format/tiff_index.h"
-#include "format/tiff_raster.h"
+#include "format/tiff/index.h"
+#include "format/tiff/raster.h"
+#include "format/tiff/tiff.h"
 #include "meta/content.h"
 #include "meta/sidecars.h"
 #include "meta/stack.h"
@@ -321,9 +321,7 @@ bool tx_tiff_open_reader(const struct tx_input *input, const struct tx_read_opti
     if (!reader)
         return tx_fail_memory(err);
     *reader = (struct tiff_reader){
-        .reader = {.format = &tx_formats[TX_FORMAT_TIFF],
-                   .open_page = open_page,
-                   .close = close_reader},
+        .reader = {.format = &tx_tiff_format, .open_page = open_page, .close = close_reader},
         .input = input,
         .memory = options->memory,
         .container = {.fd = input->fd, .size = input->size},
@@ -345,3 +343,13 @@ bool tx_tiff_open_reader(const struct tx_input *input, const struct tx_read_opti
     *result = &reader->reader;
     return true;
 }
+
+const struct tx_format tx_tiff_format = {
+    "tiff",
+    {"tif", "tiff", "btf"},
+    {"TIFF", TX_EVERY_TYPE, .pages = true, .masks = true, .compression = true, .tiles = true,
+     .palettes = TX_OPAQUE_PALETTES, .metadata = TX_TIFF_METADATA},
+    tx_tiff_recognise,
+    tx_tiff_open_reader,
+    tx_tiff_open_writer,
+};

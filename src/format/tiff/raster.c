@@ -1,4 +1,4 @@
-#include "format/tiff_raster.h"
+#include "format/tiff/raster.h"
 
 #include "base/io.h"
 #include "codec/inflate.h"

@@ -2,9 +2,9 @@
 #include "codec/inflate.h"
 #include "format/damage.h"
 #include "format/format.h"
-#include "format/png_file.h"
-#include "format/png_format.h"
-#include "format/png_metadata.h"
+#include "format/png/file.h"
+#include "format/png/metadata.h"
+#include "format/png/png.h"
 #include "meta/content.h"
 #include "meta/sidecars.h"
 
@@ -254,7 +254,7 @@ bool tx_png_open_reader(const struct tx_input *input, const struct tx_read_optio
     if (!file)
         return tx_fail_memory(err);
     file->reader = (struct tx_reader){
-        .format = &tx_formats[TX_FORMAT_PNG],
+        .format = &tx_png_format,
         .page_count = 1,
         .has_overviews = input->sidecars & 1U << TX_SIDECAR_OVERVIEWS,
         .open_page = tx_png_open_page,
@@ -270,3 +270,13 @@ bool tx_png_open_reader(const struct tx_input *input, const struct tx_read_optio
     *reader = &file->reader;
     return true;
 }
+
+const struct tx_format tx_png_format = {
+    "png",
+    {"png"},
+    {"PNG", TX_TYPE_BIT(TX_U8) | TX_TYPE_BIT(TX_U16), .picture = true, .compression = true,
+     .palettes = TX_ANY_PALETTES, .metadata = TX_PICTURE_METADATA},
+    tx_png_recognise,
+    tx_png_open_reader,
+    tx_png_open_writer,
+};

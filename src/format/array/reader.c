@@ -1,6 +1,6 @@
 #include "base/io.h"
 #include "codec/predictor.h"
-#include "format/raw_array.h"
+#include "format/array/array.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "format/tiff_samples.h"
+#include "format/tiff/samples.h"
 
 #include <endian.h>
 

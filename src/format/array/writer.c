@@ -1,5 +1,5 @@
 #include "base/io.h"
-#include "format/raw_array.h"
+#include "format/array/array.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* An open PNG file: what png_reader.c learns through libpng, and png_page.c decodes by. */
 #pragma once
 
-#include "format/png_chunks.h"
+#include "format/png/chunks.h"
 
 struct tx_png_file {
     struct tx_reader reader;

@@ -1,4 +1,4 @@
-#include "format/png_chunks.h"
+#include "format/png/chunks.h"
 
 #include "base/io.h"
 #include "format/damage.h"

@@ -1,4 +1,4 @@
-#include "format/png_metadata.h"
+#include "format/png/metadata.h"
 
 #include "meta/content.h"
 #include "meta/texts.h"
@@ -191,7 +191,7 @@ bool tx_png_read_metadata(png_structp png, png_infop info, const char *path, str
     if (!tx_metadata_create(result, err))
         return false;
     struct tx_metadata *metadata = *result;
-    metadata->from_png = true;
+    metadata->from_picture = true;
 
     const png_unknown_chunk *exif = find_chunk(png, info, "eXIf");
     if (exif)
@@ -294,7 +294,7 @@ static void write_colour(png_structp png, png_infop info, const struct tx_metada
     if (!profile && tx_metadata_is_srgb(metadata) &&
         !tx_tags_find(&metadata->tags[TX_TAGS_EXIF], EXIFTAG_GAMMA))
         png_set_sRGB_gAMA_and_cHRM(png, info, metadata->rendering_intent);
-    else if (!profile || metadata->from_png)
+    else if (!profile || metadata->from_picture)
         write_curve_and_primaries(png, info, metadata);
     if (!profile)
         return;
@@ -353,7 +353,7 @@ static bool reduce_to_exif(struct tx_metadata *metadata, int orientation)
         tx_tags_set_short(tags, TIFFTAG_ORIENTATION, orientation);
     bool needed = tx_metadata_has_exif(metadata) || metadata->tags[TX_TAGS_GPS].count;
     for (int i = 0; i < tags->count; i++)
-        needed |= metadata->from_png || !tx_keyword_of_tag(tags->items[i].id);
+        needed |= metadata->from_picture || !tx_keyword_of_tag(tags->items[i].id);
     return needed;
 }
 

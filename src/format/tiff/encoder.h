@@ -1,7 +1,7 @@
 /* One page's samples as TIFF strips or tiles, and the tags that describe them. */
 #pragma once
 
-#include "format/tiff_samples.h"
+#include "format/tiff/samples.h"
 #include "format/writer.h"
 #include "meta/tags.h"
 

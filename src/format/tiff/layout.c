@@ -1,4 +1,4 @@
-#include "format/tiff_layout.h"
+#include "format/tiff/layout.h"
 
 #include "codec/inflate.h"
 #include "format/damage.h"

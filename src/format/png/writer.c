@@ -1,7 +1,7 @@
 #include "base/io.h"
 #include "codec/frame.h"
-#include "format/png_format.h"
-#include "format/png_metadata.h"
+#include "format/png/metadata.h"
+#include "format/png/png.h"
 
 #include <png.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "format/tiff_index.h"
+#include "format/tiff/index.h"
 
 #include "base/grow.h"
 #include "base/io.h"

@@ -1,8 +1,8 @@
 /* What one TIFF directory's samples mean, and where and how they are stored. */
 #pragma once
 
-#include "format/tiff_handle.h"
-#include "format/tiff_samples.h"
+#include "format/tiff/handle.h"
+#include "format/tiff/samples.h"
 #include "meta/directory.h"
 
 enum tx_tiff_method {

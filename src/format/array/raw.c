@@ -1,7 +1,7 @@
-#include "format/raw.h"
+#include "format/array/raw.h"
 
+#include "format/array/array.h"
 #include "format/format.h"
-#include "format/raw_array.h"
 
 #include <inttypes.h>
 
@@ -73,7 +73,7 @@ bool tx_raw_open_reader(const struct tx_input *input, const struct tx_read_optio
                        "--raw describes %" PRIu64 " bytes, but the file has %" PRIu64
                        " after the offset; check the size, type, pitch and offset%s",
                        size, held, held > size ? ", or give --axes phwc for several pages" : "");
-    return tx_array_open_reader(&tx_formats[TX_FORMAT_RAW], input, &array, reader, err);
+    return tx_array_open_reader(&tx_raw_format, input, &array, reader, err);
 }
 
 bool tx_raw_open_writer(const struct tx_output_file *file, const struct tx_write_options *options,
@@ -82,3 +82,8 @@ bool tx_raw_open_writer(const struct tx_output_file *file, const struct tx_write
     (void)options;
     return tx_array_open_writer(file, NULL, writer, err);
 }
+
+const struct tx_format tx_raw_format = {
+    "raw", {"raw", "bin"},     {"raw", TX_EVERY_TYPE, .bare = true, .pages = true},
+    NULL,  tx_raw_open_reader, tx_raw_open_writer,
+};

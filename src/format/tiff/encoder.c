@@ -1,8 +1,8 @@
-#include "format/tiff_encoder.h"
+#include "format/tiff/encoder.h"
 
 #include "base/text.h"
 #include "codec/predictor.h"
-#include "format/tiff_handle.h"
+#include "format/tiff/handle.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* The samples of one TIFF directory. */
 #pragma once
 
-#include "format/tiff_layout.h"
+#include "format/tiff/layout.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
