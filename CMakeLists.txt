@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 4.4)
 project(texel VERSION 0.1.0 LANGUAGES C)
 
-option(TEXEL_CUDA "Build the GPU path if nvcc is found" ON)
+set(TEXEL_CUDA ON CACHE STRING "The GPU path: ON builds it if nvcc is found; or OFF, or REQUIRED")
 option(TEXEL_WERROR "Treat warnings as errors" OFF)
 set(TEXEL_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")
 # Machine code from Turing to Blackwell. The driver compiles the PTX for later GPUs, which is slow.
@@ -46,7 +46,11 @@ endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.c)
 file(GLOB_RECURSE simd_sources CONFIGURE_DEPENDS src/*_simd.c)
-list(FILTER sources EXCLUDE REGEX "(_simd|/cli/main|/no_gpu|/device/cuda/.*)\\.c$")
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+list(FILTER sources EXCLUDE REGEX "(_simd|/no_gpu|/(cli|cuda)/[^/]*)\\.c$")
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+
+# The engine, which never prints or exits: see src/base/context.h.
 add_library(texel_core STATIC ${sources})
 target_link_libraries(texel_core PUBLIC texel_settings)
 include(share/report/embed.cmake)
@@ -69,8 +73,10 @@ endforeach()
 
 include(cmake/cuda.cmake)
 
+add_library(texel_cli STATIC ${cli_sources})
+target_link_libraries(texel_cli PUBLIC texel_core)
 add_executable(texel src/cli/main.c)
-target_link_libraries(texel PRIVATE texel_core)
+target_link_libraries(texel PRIVATE texel_cli)
 
 include(cmake/install.cmake)
 include(tests/CMakeLists.txt OPTIONAL)

@@ -7,7 +7,7 @@
 #include "cli/invocation.h"
 #include "device/gpu.h"
 #include "plan/output.h"
-#include "plan/window.h"
+#include "program/window.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -64,8 +64,8 @@ static bool run(int argc, char **argv, struct tx_error *err)
     struct tx_plan plan = {0};
     struct tx_device *device = NULL;
     bool ok = tx_parse_command_line(&invocation, argc - 4, argv + 4, err) &&
-              tx_plan_steps(&plan, &invocation.recipe.request, &subject, err) &&
-              tx_plan_output(&plan, &invocation.recipe.request,
+              tx_plan_steps(&plan, &invocation.spec.request, &subject, err) &&
+              tx_plan_output(&plan, &invocation.spec.request,
                              &(struct tx_target){.holds = &tx_tiff_format.holds}, err) &&
               (plan.program.count == 1 || tx_fail(err, "the command takes more than one pass")) &&
               tx_gpu_open(0, invocation.settings.binding, &device, err) &&

@@ -4,7 +4,9 @@ if(TEXEL_CUDA)
   check_language(CUDA)
 endif()
 
-if(NOT TEXEL_CUDA OR NOT CMAKE_CUDA_COMPILER)
+if(TEXEL_CUDA STREQUAL "REQUIRED" AND NOT CMAKE_CUDA_COMPILER)
+  message(FATAL_ERROR "TEXEL_CUDA is REQUIRED, but no working nvcc was found")
+elseif(NOT TEXEL_CUDA OR NOT CMAKE_CUDA_COMPILER)
   message(STATUS "texel: building for the CPU alone, without CUDA")
   target_sources(texel_core PRIVATE src/device/no_gpu.c)
   return()
@@ -14,7 +16,7 @@ enable_language(CUDA)
 find_package(CUDAToolkit 12.8 REQUIRED)
 message(STATUS "texel: building with CUDA ${CUDAToolkit_VERSION}")
 
-file(GLOB cuda_host_sources CONFIGURE_DEPENDS src/device/cuda/*.c)
+file(GLOB cuda_host_sources CONFIGURE_DEPENDS src/*/cuda/*.c)
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS src/*.cu)
 
 # The launchers use nothing of the C++ library, so the program starts without loading it.

@@ -6,7 +6,8 @@
 
 enum {
     TX_KEY_SYMBOL_BITS = 9,
-    TX_STATED_LENGTHS = TX_SYMBOL_COUNT + 2, /* two distances of one bit make a complete code */
+    TX_STATED_DISTANCES = 2, /* of one bit each, which makes a complete code */
+    TX_STATED_LENGTHS = TX_SYMBOL_COUNT + TX_STATED_DISTANCES,
     TX_BLOCK_HEADER_WORDS = (17 + 3 * TX_HEADER_SYMBOL_COUNT + 7 * TX_STATED_LENGTHS) / 32 + 2,
 };
 
@@ -141,7 +142,7 @@ TX_KERNEL void tx_make_header(struct tx_huffman *huffman, bool last_block)
     huffman->header[0] = huffman->header_bits = 0;
     tx_put_header_bits(huffman, TX_BLOCK_DYNAMIC << 1 | last_block, 3);
     tx_put_header_bits(huffman, TX_SYMBOL_COUNT - TX_FIRST_LENGTH, 5);
-    tx_put_header_bits(huffman, (int)TX_STATED_LENGTHS - TX_SYMBOL_COUNT - 1, 5);
+    tx_put_header_bits(huffman, TX_STATED_DISTANCES - 1, 5);
     tx_put_header_bits(huffman, TX_HEADER_SYMBOL_COUNT - 4, 4);
     for (int i = 0; i < TX_HEADER_SYMBOL_COUNT; i++)
         tx_put_header_bits(huffman, lengths[tx_header_symbol(i)], 3);

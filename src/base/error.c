@@ -3,8 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-static tx_notice_handler *notice_handler;
-
 void tx_describe(struct tx_error *err, bool usage, const char *format, ...)
 {
     va_list args;
@@ -19,20 +17,4 @@ void tx_name_file(struct tx_error *err, const char *path)
 {
     if (!err->path[0] && path)
         snprintf(err->path, sizeof err->path, "%s", path);
-}
-
-void tx_set_notice_handler(tx_notice_handler *handler)
-{
-    notice_handler = handler;
-}
-
-void tx_notice(const char *path, const char *format, ...)
-{
-    char text[TX_NOTICE_SIZE];
-    va_list args;
-    va_start(args, format);
-    vsnprintf(text, sizeof text, format, args);
-    va_end(args);
-    if (notice_handler)
-        notice_handler(path, text);
 }

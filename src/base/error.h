@@ -34,8 +34,6 @@ static inline bool tx_blame(struct tx_error *err, const char *path)
 
 /* Notices tell of something that the user may not expect, though the work goes on. */
 enum { TX_NOTICE_SIZE = 768 };
-typedef void tx_notice_handler(const char *path, const char *text);
-void tx_set_notice_handler(tx_notice_handler *handler);
 
-/* `path` is the input that it is about, or NULL. The handler folds repeats. Safe on any thread. */
+/* `path` is the input that it is about, or NULL. It goes to the thread's context. */
 TX_PRINTF(2) void tx_notice(const char *path, const char *format, ...);

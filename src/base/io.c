@@ -1,7 +1,7 @@
 #include "base/io.h"
 
+#include "base/context.h"
 #include "base/hash.h"
-#include "base/interrupt.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,8 +4,6 @@
 
 const char *const tx_isa_names[] = {"portable", "avx2", "avx512"};
 
-static enum tx_isa limit = TX_ISA_AVX512;
-
 enum tx_isa tx_isa_widest(void)
 {
 #ifdef __x86_64__
@@ -21,8 +19,8 @@ enum tx_isa tx_isa_widest(void)
 
 enum tx_isa tx_isa_chosen(void)
 {
-    enum tx_isa widest = tx_isa_widest();
-    return limit < widest ? limit : widest;
+    const struct tx_context *context = tx_context();
+    return context->limits_isa ? context->widest_isa : tx_isa_widest();
 }
 
 bool tx_isa_choose(const char *name, struct tx_error *err)
@@ -32,7 +30,8 @@ bool tx_isa_choose(const char *name, struct tx_error *err)
             continue;
         if (isa > tx_isa_widest())
             return tx_fail_usage(err, "TEXEL_ISA: this processor cannot run %s", name);
-        limit = isa;
+        tx_context()->limits_isa = true;
+        tx_context()->widest_isa = isa;
         return true;
     }
     return tx_fail_usage(err, "TEXEL_ISA: '%s' is not one of portable, avx2, avx512", name);

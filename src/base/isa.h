@@ -5,9 +5,7 @@
  * the tables with TX_ISA_DECLARE(struct ops, tx_ops), and callers use TX_ISA_PICK(tx_ops). */
 #pragma once
 
-#include "base/error.h"
-
-enum tx_isa { TX_ISA_PORTABLE, TX_ISA_AVX2, TX_ISA_AVX512 };
+#include "base/context.h"
 
 extern const char *const tx_isa_names[];
 
@@ -17,7 +15,7 @@ enum tx_isa tx_isa_widest(void);
 /* The set in use: the widest, unless tx_isa_choose has named another. */
 enum tx_isa tx_isa_chosen(void);
 
-/* Call before any thread starts. */
+/* For the thread's context, before any other thread has entered it. */
 bool tx_isa_choose(const char *name, struct tx_error *err);
 
 #define TX_PASTE_(a, b) a##_##b

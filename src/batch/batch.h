@@ -1,8 +1,8 @@
-/* Runs a recipe over inputs: one file to one file, a stack, or any number into a folder. */
+/* Runs a spec over inputs: one file to one file, a stack, or any number into a folder. */
 #pragma once
 
 #include "batch/items.h"
-#include "run/write.h"
+#include "job/write.h"
 
 enum tx_status { TX_STATUS_OK, TX_STATUS_SKIPPED, TX_STATUS_FAILED };
 
@@ -28,5 +28,5 @@ struct tx_reporter {
 };
 
 /* False if the batch could not start. Items that fail are reported, and the rest go on. */
-bool tx_batch_run(const struct tx_batch_options *options, const struct tx_recipe *recipe,
+bool tx_batch_run(const struct tx_batch_options *options, const struct tx_job_spec *spec,
                   struct tx_reporter *reporter, struct tx_worker *worker, struct tx_error *err);

@@ -11,7 +11,7 @@ struct use {
     bool shared; /* an output that other names will follow when it is replaced */
 };
 
-struct survey {
+struct scan {
     struct tx_items *items;
     struct use *uses; /* two for each item, then the other files */
 };
@@ -19,19 +19,19 @@ struct survey {
 static void look_at_output(struct tx_worker *worker, void *context, size_t index)
 {
     (void)worker;
-    const struct survey *survey = context;
-    struct tx_item *item = &survey->items->items[index];
+    const struct scan *scan = context;
+    struct tx_item *item = &scan->items->items[index];
     struct stat status, link;
     if (item->state != TX_ITEM_PENDING)
         return;
-    survey->uses[2 * index] = (struct use){.id = item->id, .item = item};
+    scan->uses[2 * index] = (struct use){.id = item->id, .item = item};
     bool standard = strcmp(item->output, "-") == 0;
     if (standard ? fstat(STDOUT_FILENO, &status) != 0
                  : lstat(item->output, &link) != 0 || stat(item->output, &status) != 0)
         return;
     item->exists = S_ISREG(status.st_mode);
     if (item->exists)
-        survey->uses[2 * index + 1] =
+        scan->uses[2 * index + 1] =
             (struct use){tx_file_id_of(&status), item, true,
                          standard || S_ISLNK(link.st_mode) || status.st_nlink == 1};
 }
@@ -90,7 +90,8 @@ static bool check_file(const struct use *uses, size_t count, bool in_place, stru
             return collide(output->item, use->item, err);
         if (use->as_output) {
             output = use;
-            use->item->replaces_input = tx_same_file(use->id, use->item->id) && !use->item->leaves;
+            use->item->replaces_input =
+                tx_same_file(use->id, use->item->id) && !use->item->output_pages;
             stranger = use->item->replaces_input ? stranger : use;
         }
     }
@@ -149,7 +150,7 @@ bool tx_check_conflicts(struct tx_items *items, const struct tx_batch_options *o
     struct use *uses = calloc(count + TX_MAX_STEPS, sizeof *uses);
     if (!uses)
         return tx_fail_memory(err);
-    tx_parallel_for(worker, items->count, look_at_output, &(struct survey){items, uses});
+    tx_parallel_for(worker, items->count, look_at_output, &(struct scan){items, uses});
     struct stat status;
     for (int i = 0; i < TX_MAX_STEPS; i++)
         if (options->map_paths[i] && stat(options->map_paths[i], &status) == 0)

@@ -1,6 +1,6 @@
 #include "batch/gather.h"
 
-#include "base/interrupt.h"
+#include "base/context.h"
 #include "base/lines.h"
 #include "base/path.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/io.h"
 #include "base/path.h"
-#include "meta/sidecars.h"
+#include "meta/geo/sidecars.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,7 +10,7 @@
 
 struct inspection {
     struct tx_items *items;
-    const struct tx_recipe *recipe;
+    const struct tx_job_spec *spec;
 };
 
 /* GDAL keeps an image's overviews and mask beside it, as TIFFs. */
@@ -57,7 +57,7 @@ static void inspect(struct tx_worker *worker, void *context, size_t index)
     int fd = regular && !standard ? open(item->input, O_RDONLY | O_CLOEXEC) : -1;
     if (fd >= 0) {
         item->format = tx_format_of_content(fd);
-        if (!item->format && inspection->recipe->read.raw.width &&
+        if (!item->format && inspection->spec->read.raw.width &&
             !(item->walked && (is_text(item->input) || is_foreign_image(item->input))))
             item->format = &tx_raw_format;
         close(fd);
@@ -101,10 +101,10 @@ void tx_rule_out_sidecars(struct tx_items *items, bool of_outputs)
     }
 }
 
-void tx_inspect(struct tx_items *items, const struct tx_recipe *recipe, struct tx_worker *worker)
+void tx_inspect(struct tx_items *items, const struct tx_job_spec *spec, struct tx_worker *worker)
 {
     tx_rule_out_sidecars(items, false);
-    tx_parallel_for(worker, items->count, inspect, &(struct inspection){items, recipe});
+    tx_parallel_for(worker, items->count, inspect, &(struct inspection){items, spec});
 }
 
 unsigned tx_formats_among(const struct tx_items *items)

@@ -1,8 +1,8 @@
 /* What a batch is made of: its options, and an item for each output. */
 #pragma once
 
-#include "run/pool.h"
-#include "run/recipe.h"
+#include "input/job_spec.h"
+#include "render/pool.h"
 
 #include <sys/stat.h>
 
@@ -42,8 +42,8 @@ struct tx_item {
     struct tx_file_id id;
     uint64_t version; /* a hash of the input's size and times, and of its sidecars' */
     uint64_t stamp;   /* of its content alone */
-    int leaves;       /* how many outputs the input is split into; 0 if it is not */
-    int leaf;
+    int output_pages; /* how many outputs the input is split into; 0 if it is not */
+    int output_page;
     enum tx_item_state state;
     bool bare_input, bare_output; /* known to have no sidecar */
     bool walked;

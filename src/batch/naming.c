@@ -1,7 +1,7 @@
 #include "batch/naming.h"
 
 #include "base/path.h"
-#include "run/file.h"
+#include "input/file.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +9,7 @@
 struct naming {
     struct tx_items *items;
     const char *folder, *template;
-    const struct tx_recipe *recipe;
+    const struct tx_job_spec *spec;
 };
 
 bool tx_check_name_template(const char *template, struct tx_error *err)
@@ -31,7 +31,7 @@ static const struct tx_format *output_format(const struct naming *naming,
     const struct tx_format *named = naming->template ? tx_format_of_name(naming->template) : NULL;
     if (!named && !tx_is_dump(tx_format_of_name(item->input)))
         named = tx_format_of_name(item->input);
-    return naming->recipe->format ? naming->recipe->format : named ? named : item->format;
+    return naming->spec->format ? naming->spec->format : named ? named : item->format;
 }
 
 static bool numbers_pages(const struct naming *naming)
@@ -40,7 +40,7 @@ static bool numbers_pages(const struct naming *naming)
 }
 
 /* Only a file that may be split is opened. If that fails, so will its turn, with the cause. */
-static void count_leaves(struct tx_worker *worker, void *context, size_t index)
+static void count_output_pages(struct tx_worker *worker, void *context, size_t index)
 {
     const struct naming *naming = context;
     struct tx_item *item = &naming->items->items[index];
@@ -48,10 +48,10 @@ static void count_leaves(struct tx_worker *worker, void *context, size_t index)
     struct tx_error err;
     if (item->state != TX_ITEM_PENDING || !item->format || !item->format->holds.pages ||
         (output_format(naming, item)->holds.pages && !numbers_pages(naming)) ||
-        !tx_file_open(item->input, item->bare_input, naming->recipe, worker->settings->temp, &file,
+        !tx_file_open(item->input, item->bare_input, naming->spec, worker->settings->temp, &file,
                       &err))
         return;
-    item->leaves = tx_file_leaves(file) > 1 ? tx_file_leaves(file) : 0;
+    item->output_pages = tx_file_output_pages(file) > 1 ? tx_file_output_pages(file) : 0;
     tx_file_release(file);
 }
 
@@ -65,7 +65,7 @@ static const char *output_extension(const struct naming *naming, const struct tx
         *length = (size_t)(own - template);
         return own;
     }
-    const struct tx_format *format = naming->recipe->format;
+    const struct tx_format *format = naming->spec->format;
     return !format || format == tx_format_of_name(item->relative)
                ? tx_path_extension(item->relative)
                : NULL;
@@ -77,7 +77,7 @@ static void write_name(FILE *name, const struct naming *naming, const struct tx_
                *template = naming->template ? naming->template : "{stem}";
     size_t length;
     const char *extension = output_extension(naming, item, template, &length);
-    int first_page = naming->recipe->projection ? 0 : naming->recipe->first_page;
+    int first_page = naming->spec->projection ? 0 : naming->spec->first_page;
     for (const char *at = template; at < template + length;
          at += *at == '{' ? strlen("{stem}") : 1) {
         if (*at != '{')
@@ -85,15 +85,15 @@ static void write_name(FILE *name, const struct naming *naming, const struct tx_
         else if (at[1] == 's')
             fprintf(name, "%.*s", (int)(tx_path_extension(file) - file), file);
         else
-            fprintf(name, "%d", first_page + item->leaf);
+            fprintf(name, "%d", first_page + item->output_page);
     }
-    if (item->leaves && !numbers_pages(naming))
-        fprintf(name, "_%0*d", snprintf(NULL, 0, "%d", first_page + item->leaves - 1),
-                first_page + item->leaf);
+    if (item->output_pages && !numbers_pages(naming))
+        fprintf(name, "_%0*d", snprintf(NULL, 0, "%d", first_page + item->output_pages - 1),
+                first_page + item->output_page);
     if (extension)
         fputs(extension, name);
     else
-        fprintf(name, ".%s", naming->recipe->format->extensions[0]);
+        fprintf(name, ".%s", naming->spec->format->extensions[0]);
 }
 
 static bool name_output(const struct naming *naming, struct tx_item *item, struct tx_error *err)
@@ -112,9 +112,9 @@ static bool name_output(const struct naming *naming, struct tx_item *item, struc
 static bool add_outputs(const struct naming *naming, const struct tx_item *input,
                         struct tx_items *outputs, struct tx_error *err)
 {
-    for (int leaf = 0; leaf < TX_MAX(input->leaves, 1); leaf++) {
+    for (int output_page = 0; output_page < TX_MAX(input->output_pages, 1); output_page++) {
         struct tx_item item = *input;
-        item.leaf = leaf;
+        item.output_page = output_page;
         item.input = strdup(input->input);
         item.relative = item.input ? item.input + (input->relative - input->input) : NULL;
         item.error = input->error ? strdup(input->error) : NULL;
@@ -127,11 +127,11 @@ static bool add_outputs(const struct naming *naming, const struct tx_item *input
 }
 
 bool tx_name_outputs(struct tx_items *items, const char *folder,
-                     const struct tx_batch_options *options, const struct tx_recipe *recipe,
+                     const struct tx_batch_options *options, const struct tx_job_spec *spec,
                      struct tx_worker *worker, struct tx_error *err)
 {
-    struct naming naming = {items, folder, options->name, recipe};
-    tx_parallel_for(worker, items->count, count_leaves, &naming);
+    struct naming naming = {items, folder, options->name, spec};
+    tx_parallel_for(worker, items->count, count_output_pages, &naming);
     struct tx_items outputs = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < items->count; i++)

@@ -1,17 +1,17 @@
+#include "base/context.h"
 #include "base/hash.h"
-#include "base/interrupt.h"
 #include "base/path.h"
+#include "base/safe/output.h"
 #include "batch/conflicts.h"
 #include "batch/gather.h"
 #include "batch/inspect.h"
 #include "batch/naming.h"
 #include "batch/resume.h"
 #include "batch/shared_range.h"
-#include "run/output.h"
 
 #include <stdlib.h>
 
-static bool writes_folder(const struct tx_batch_options *options, const struct tx_recipe *recipe)
+static bool writes_folder(const struct tx_batch_options *options, const struct tx_job_spec *spec)
 {
     const char *output = options->output;
     if (output && (!*tx_path_name(output) || tx_is_folder(output)))
@@ -20,10 +20,10 @@ static bool writes_folder(const struct tx_batch_options *options, const struct t
         options->input_count != 1 || options->files_from || tx_is_folder(options->inputs[0]);
     return !options->stack &&
            (several || options->name ||
-            (!output && (options->resume || options->shard_count || recipe->format)));
+            (!output && (options->resume || options->shard_count || spec->format)));
 }
 
-static bool check_options(const struct tx_batch_options *options, const struct tx_recipe *recipe,
+static bool check_options(const struct tx_batch_options *options, const struct tx_job_spec *spec,
                           bool to_folder, struct tx_error *err)
 {
     if (to_folder && options->stack)
@@ -44,7 +44,7 @@ static bool check_options(const struct tx_batch_options *options, const struct t
         return tx_fail_usage(
             err, "--resume, --shard and --name need an output folder: end -o with a slash");
     const char *named = to_folder ? options->name : options->output;
-    if (named && !recipe->format && tx_is_foreign_image(named))
+    if (named && !spec->format && tx_is_foreign_image(named))
         return tx_fail_usage(err,
                              "texel writes %s, not %s; --format picks one "
                              "whatever the name",
@@ -112,14 +112,14 @@ static bool prepare_folder(struct tx_batch *batch, struct tx_worker *worker, str
     struct tx_items *items = &batch->items;
     mark_other_shards(items, options);
     bool needs_record = options->resume || options->in_place || walks_outputs(batch);
-    if (!tx_name_outputs(items, batch->folder, options, batch->recipe, worker, err) ||
+    if (!tx_name_outputs(items, batch->folder, options, batch->spec, worker, err) ||
         (needs_record && !tx_record_load(&batch->record, batch->folder, err)) ||
         !tx_check_conflicts(items, options, tx_is_recorded, batch, worker, err))
         return false;
 
     batch->fingerprint = hash_maps(options, options->fingerprint);
     if (options->shared_range) {
-        if (!tx_find_shared_range(items, batch->recipe, worker, &batch->range, err))
+        if (!tx_find_shared_range(items, batch->spec, worker, &batch->range, err))
             return false;
         batch->fingerprint =
             tx_hash(batch->fingerprint, (double[]){batch->range.low, batch->range.high},
@@ -172,7 +172,7 @@ static bool prepare_file(struct tx_batch *batch, struct tx_worker *worker, struc
     item->output = strdup(options->output ? options->output : item->input);
     if (!item->output)
         return tx_fail_memory(err);
-    item->format = batch->recipe->format ? batch->recipe->format : tx_format_of_name(item->output);
+    item->format = batch->spec->format ? batch->spec->format : tx_format_of_name(item->output);
     return tx_check_conflicts(&batch->items, options, NULL, NULL, worker, err);
 }
 
@@ -196,8 +196,8 @@ static bool take_folder(struct tx_batch *batch, struct tx_error *err)
 bool tx_batch_prepare(struct tx_batch *batch, struct tx_worker *worker, struct tx_error *err)
 {
     const struct tx_batch_options *options = batch->options;
-    bool to_folder = writes_folder(options, batch->recipe);
-    if (!check_options(options, batch->recipe, to_folder, err) ||
+    bool to_folder = writes_folder(options, batch->spec);
+    if (!check_options(options, batch->spec, to_folder, err) ||
         !tx_gather(options, to_folder ? options->output : NULL, &batch->items, err))
         return false;
     const char *first = options->input_count ? options->inputs[0] : options->files_from;
@@ -205,9 +205,9 @@ bool tx_batch_prepare(struct tx_batch *batch, struct tx_worker *worker, struct t
         return tx_fail_usage(err, "there is no file to read") || tx_blame(err, first);
     if (to_folder && !take_folder(batch, err))
         return false;
-    tx_inspect(&batch->items, batch->recipe, worker);
+    tx_inspect(&batch->items, batch->spec, worker);
     return tx_keep_going(err) &&
            (tx_check_for_images(&batch->items, err) || tx_blame(err, first)) &&
-           tx_check_read_options(&batch->recipe->read, tx_formats_among(&batch->items), err) &&
+           tx_check_read_options(&batch->spec->read, tx_formats_among(&batch->items), err) &&
            (to_folder ? prepare_folder(batch, worker, err) : prepare_file(batch, worker, err));
 }

@@ -1,7 +1,7 @@
 #include "batch/resume.h"
 
+#include "base/context.h"
 #include "base/hash.h"
-#include "base/interrupt.h"
 
 #include <fcntl.h>
 #include <unistd.h>

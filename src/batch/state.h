@@ -1,14 +1,14 @@
 /* A batch between its preparation and its end. */
 #pragma once
 
+#include "base/safe/temporary.h"
 #include "batch/batch.h"
 #include "batch/record.h"
-#include "run/file.h"
-#include "run/temporary.h"
+#include "input/file.h"
 
 struct tx_batch {
     const struct tx_batch_options *options;
-    const struct tx_recipe *recipe;
+    const struct tx_job_spec *spec;
     struct tx_reporter *reporter;
 
     struct tx_items items;

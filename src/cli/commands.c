@@ -1,8 +1,9 @@
 /* The table of commands, and running one command line. */
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/invocation.h"
 #include "cli/notices.h"
-#include "cli/slips.h"
+#include "cli/suggestions.h"
 #include "cli/words.h"
 
 const struct tx_command *const tx_commands[] = {
@@ -51,8 +52,8 @@ enum tx_exit tx_execute(int argc, char **argv, const struct tx_invocation *outer
         tx_print_command_help(invocation.command);
     } else {
         tx_notices_begin(invocation.quiet);
-        tx_mention_slips(&invocation.recipe.request);
-        invocation.recipe.read.memory = worker->settings->memory;
+        tx_suggest(&invocation.spec.request);
+        invocation.spec.read.memory = worker->settings->memory;
         status = invocation.command->run(&invocation, worker);
         tx_notices_end();
     }

@@ -1,5 +1,6 @@
-#include "base/interrupt.h"
+#include "base/context.h"
 #include "base/path.h"
+#include "base/safe/output.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/values.h"
@@ -7,7 +8,6 @@
 #include "compare/junit.h"
 #include "compare/report.h"
 #include "compare/summary.h"
-#include "run/output.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -155,9 +155,9 @@ static bool prepare(struct session *session, struct tx_worker *worker, struct tx
     const struct tx_invocation *invocation = session->invocation;
     const struct tx_compare_options *options = &invocation->compare;
     struct tx_matching *matching = &session->matching;
-    if (!tx_match(matching, invocation->batch.inputs, &invocation->recipe, worker, err) ||
-        !tx_check_read_options(&invocation->recipe.read,
-                               formats_among(matching, &invocation->recipe.read), err) ||
+    if (!tx_match(matching, invocation->batch.inputs, &invocation->spec, worker, err) ||
+        !tx_check_read_options(&invocation->spec.read,
+                               formats_among(matching, &invocation->spec.read), err) ||
         !tx_may_write(matching, options->picture, err) ||
         !tx_may_write(matching, options->report, err) ||
         !tx_may_write(matching, options->junit, err))
@@ -172,9 +172,9 @@ static bool prepare(struct session *session, struct tx_worker *worker, struct tx
     session->prints = !count_standard(options);
     session->confirms = invocation->verbose || (!invocation->quiet && isatty(STDOUT_FILENO));
     session->judge = (struct tx_judge){
-        .recipe = &invocation->recipe,
-        .for_longer_dumps = invocation->recipe,
-        .beside_dumps = invocation->recipe,
+        .spec = &invocation->spec,
+        .for_longer_dumps = invocation->spec,
+        .beside_dumps = invocation->spec,
         .criteria = &options->criteria,
         .wants_scores = invocation->json || invocation->verbose || options->report,
         .wants_causes = invocation->verbose,
@@ -324,9 +324,9 @@ static const struct tx_option_group criteria_options = {
          CRITERION(peak), parse_peak, NULL},
         {"samples-only", 0, NULL,
          "pass rasters even if they lie in different places or scale their values differently",
-         TX_PROCESS_FIELD(recipe.samples_only), tx_parse_switch, NULL},
+         TX_PROCESS_FIELD(spec.samples_only), tx_parse_switch, NULL},
         {"range", 0, "keep", "compare the stored numbers of unlike types, not shares of full scale",
-         TX_PROCESS_FIELD(recipe.request.range), parse_keep, NULL},
+         TX_PROCESS_FIELD(spec.request.range), parse_keep, NULL},
         {0},
     }};
 

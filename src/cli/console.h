@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "run/progress.h"
+#include "render/progress.h"
 
 #include <jansson.h>
 

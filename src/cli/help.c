@@ -1,5 +1,6 @@
 #include "cli/help.h"
 
+#include "cli/invocation.h"
 #include "cli/words.h"
 
 enum { WIDTH = 100, HELP_COLUMN = 28 };

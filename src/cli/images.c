@@ -1,13 +1,13 @@
 /* Running the commands that write images, and telling what became of each input. */
-#include "base/interrupt.h"
+#include "base/context.h"
 #include "base/path.h"
+#include "base/safe/output.h"
 #include "base/text.h"
 #include "batch/batch.h"
 #include "cli/console.h"
 #include "cli/invocation.h"
 #include "cli/notices.h"
-#include "run/maps.h"
-#include "run/output.h"
+#include "job/maps.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,7 +23,7 @@ struct outcome {
     char *failures[LISTED_FAILURES];
 };
 
-static const char *device_name(const struct tx_flow_report *report)
+static const char *device_name(const struct tx_pipeline_report *report)
 {
     return !report->used_gpu ? "cpu" : report->used_cpu ? "cpu+gpu" : "gpu";
 }
@@ -71,7 +71,7 @@ static json_t *describe_result(const struct tx_result *result)
 
 static void say_details(const struct tx_result *result)
 {
-    const struct tx_flow_report *report = &result->written->report;
+    const struct tx_pipeline_report *report = &result->written->report;
     tx_say(result->input,
            "%dx%d on %s%s%s%s; read %.1f ms, compute %.1f ms, encode %.1f ms%s, write %.1f ms",
            result->written->width, result->written->height, report->device,
@@ -143,7 +143,7 @@ static bool check_steps(const struct tx_invocation *invocation, struct tx_error 
 static bool check_run(struct tx_invocation *invocation, struct tx_error *err)
 {
     struct tx_batch_options *batch = &invocation->batch;
-    struct tx_request *request = &invocation->recipe.request;
+    struct tx_request *request = &invocation->spec.request;
     const char *name = invocation->command->name;
     if (!batch->input_count && !batch->files_from)
         return tx_fail_usage(err, "%s needs an input; see texel %s --help", name, name);
@@ -171,9 +171,8 @@ enum tx_exit tx_run_images(struct tx_invocation *invocation, struct tx_worker *w
         tx_progress_bar_start(worker->progress);
     bool started =
         check_run(invocation, &err) &&
-        tx_maps_load(&maps, invocation->batch.map_paths, &invocation->recipe.request, worker,
-                     &err) &&
-        tx_batch_run(&invocation->batch, &invocation->recipe, &outcome.reporter, worker, &err);
+        tx_maps_load(&maps, invocation->batch.map_paths, &invocation->spec.request, worker, &err) &&
+        tx_batch_run(&invocation->batch, &invocation->spec, &outcome.reporter, worker, &err);
     summarise(&outcome, tx_progress_bar_stop(), worker->progress);
     tx_maps_free(&maps);
     if (!started && !tx_interruption())

@@ -1,11 +1,11 @@
-#include "base/interrupt.h"
+#include "base/context.h"
 #include "base/text.h"
 #include "batch/gather.h"
 #include "batch/inspect.h"
 #include "cli/console.h"
 #include "cli/notices.h"
 #include "cli/values.h"
-#include "run/describe.h"
+#include "job/describe.h"
 
 /* Longer texts are cut short for people; --json has them whole. */
 enum { LONGEST_TEXT = 160 };
@@ -101,17 +101,17 @@ static void print_description(const char *path, json_t *object)
 static bool describe(const struct tx_invocation *invocation, const struct tx_item *item,
                      struct tx_worker *worker)
 {
-    struct tx_book book = {0};
+    struct tx_sequence sequence = {0};
     struct tx_error err;
     json_t *object =
         json_pack("{s:o, s:s, s:n}", "input", tx_json_text(item->input), "status", "ok", "error");
-    bool ok = item->error
-                  ? tx_fail(&err, "%s", item->error)
-                  : tx_book_open_file(&book, (const char *const *)&item->input, &invocation->recipe,
-                                      worker->settings, &err) &&
-                        tx_describe_book(&book, object, &err) &&
-                        (!invocation->stats || tx_describe_samples(&book, worker, object, &err));
-    tx_book_close(&book);
+    bool ok = item->error ? tx_fail(&err, "%s", item->error)
+                          : tx_sequence_open_file(&sequence, (const char *const *)&item->input,
+                                                  &invocation->spec, worker->settings, &err) &&
+                                tx_describe_file(&sequence, object, &err) &&
+                                (!invocation->stats ||
+                                 tx_describe_samples(&sequence, worker, object, &err));
+    tx_sequence_close(&sequence);
     if (!ok) {
         tx_name_file(&err, item->input);
         tx_say_error(&err);
@@ -135,10 +135,10 @@ static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *work
     struct tx_error err;
     enum tx_exit status = TX_EXIT_OK;
     bool gathered = tx_gather(&invocation->batch, NULL, &items, &err);
-    tx_inspect(&items, &invocation->recipe, worker);
+    tx_inspect(&items, &invocation->spec, worker);
     if (gathered &&
         (tx_check_for_images(&items, &err) || tx_blame(&err, invocation->batch.inputs[0])) &&
-        tx_check_read_options(&invocation->recipe.read, tx_formats_among(&items), &err)) {
+        tx_check_read_options(&invocation->spec.read, tx_formats_among(&items), &err)) {
         for (size_t i = 0; i < items.count && !tx_interruption(); i++)
             if (items.items[i].state != TX_ITEM_NO_IMAGE &&
                 !describe(invocation, &items.items[i], worker))

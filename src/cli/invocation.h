@@ -2,9 +2,9 @@
 #pragma once
 
 #include "batch/items.h"
-#include "cli/compare.h"
+#include "cli/compare_options.h"
 #include "cli/options.h"
-#include "run/points.h"
+#include "job/points.h"
 
 /* One option as it was typed. */
 struct tx_choice {
@@ -15,7 +15,7 @@ struct tx_choice {
 
 struct tx_invocation {
     const struct tx_command *command; /* the last of the chain */
-    struct tx_recipe recipe;
+    struct tx_job_spec spec;
     struct tx_batch_options batch;
     struct tx_settings settings;
     bool json, quiet, verbose, help;
@@ -48,5 +48,5 @@ void *tx_invocation_alloc(struct tx_invocation *invocation, size_t size, struct 
 /* The step whose options are being parsed. */
 static inline struct tx_step *tx_current_step(struct tx_invocation *invocation)
 {
-    return &invocation->recipe.request.steps[invocation->recipe.request.step_count - 1];
+    return &invocation->spec.request.steps[invocation->spec.request.step_count - 1];
 }

@@ -1,9 +1,9 @@
-#include "base/interrupt.h"
 #include "base/isa.h"
 #include "base/machine.h"
 #include "cli/console.h"
 #include "cli/help.h"
-#include "run/pool.h"
+#include "cli/signals.h"
+#include "render/pool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,7 +33,6 @@ static void prepare_process(void)
     /* One write for each message, so that those of several processes do not mix. */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     signal(SIGXFSZ, SIG_IGN);
-    tx_catch_interrupts();
     /* Each connection to the GPU adds to its start-up; four let the workers' coders overlap. */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", false);
 }
@@ -80,12 +79,16 @@ static enum tx_exit dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    static struct tx_context context;
     prepare_process();
+    tx_catch_signals(&context);
+    struct tx_context_frame frame = tx_context_enter(&context);
     enum tx_exit status = dispatch(argc - 1, argv + 1);
     if ((fflush(stdout) != 0 || ferror(stdout)) && !tx_interruption()) {
         tx_say("standard output", "cannot write: %s", strerror(errno));
         status = TX_MAX(status, TX_EXIT_FAILED);
     }
+    tx_context_leave(frame);
     tx_end_if_interrupted();
     return (int)status;
 }

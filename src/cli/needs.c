@@ -28,7 +28,7 @@ static bool resamples(struct use use)
 
 static bool filters(struct use use)
 {
-    return resamples(use) || use.invocation->recipe.pyramid;
+    return resamples(use) || use.invocation->spec.pyramid;
 }
 
 /* At the centres of texels, any other filter gives the samples themselves. */
@@ -57,7 +57,7 @@ static bool has_box(struct use use)
 
 static bool has_window(struct use use)
 {
-    return use.invocation->recipe.request.range.kind != TX_RANGE_KEEP;
+    return use.invocation->spec.request.range.kind != TX_RANGE_KEEP;
 }
 
 static bool has_list(struct use use)
@@ -118,8 +118,8 @@ bool tx_check_needs(const struct tx_invocation *invocation, struct tx_error *err
         if (!choice->step && !takes(invocation->command, choice->option))
             return tx_fail_usage(err, "--%s has no effect, as the chain ends in %s", name,
                                  invocation->command->name);
-        struct use use = {
-            invocation, choice->step ? &invocation->recipe.request.steps[choice->step - 1] : NULL};
+        struct use use = {invocation,
+                          choice->step ? &invocation->spec.request.steps[choice->step - 1] : NULL};
         for (const struct need *need = needs; need < needs + TX_COUNT(needs); need++)
             if (strcmp(need->option, name) == 0 && !need->holds(use))
                 return tx_fail_usage(err, "--%s %s", name, need->otherwise);

@@ -1,5 +1,6 @@
 #include "cli/notices.h"
 
+#include "base/context.h"
 #include "base/text.h"
 #include "cli/console.h"
 
@@ -47,7 +48,7 @@ static bool is_first_of_kind(const char *path, const char *text)
     return !named;
 }
 
-static void hear(const char *path, const char *text)
+static void hear(struct tx_context *, const char *path, const char *text)
 {
     path = path ? path : "";
     pthread_mutex_lock(&notices.lock);
@@ -68,10 +69,7 @@ static void forget(void)
 
 void tx_notices_begin(bool quiet)
 {
-    static bool listening;
-    if (!listening)
-        tx_set_notice_handler(hear);
-    listening = true;
+    tx_context()->notice = hear;
     pthread_mutex_lock(&notices.lock);
     forget();
     notices.quiet = quiet;

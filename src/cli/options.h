@@ -12,7 +12,7 @@ enum tx_exit { TX_EXIT_OK, TX_EXIT_FAILED, TX_EXIT_USAGE };
 
 enum tx_scope {
     TX_OF_STEP,    /* `offset` is into the step */
-    TX_OF_RECIPE,  /* into the invocation; the option can change an output */
+    TX_OF_SPEC,    /* into the invocation; the option can change an output */
     TX_OF_PROCESS, /* into the invocation; it cannot */
 };
 
@@ -39,7 +39,7 @@ struct tx_option {
 };
 
 #define TX_STEP_FIELD(field) TX_OF_STEP, offsetof(struct tx_step, field)
-#define TX_RECIPE_FIELD(field) TX_OF_RECIPE, offsetof(struct tx_invocation, field)
+#define TX_SPEC_FIELD(field) TX_OF_SPEC, offsetof(struct tx_invocation, field)
 #define TX_PROCESS_FIELD(field) TX_OF_PROCESS, offsetof(struct tx_invocation, field)
 
 struct tx_option_group {

@@ -162,7 +162,7 @@ static bool note_choice(struct tx_invocation *invocation, struct tx_choice choic
 /* A sum, so that the order in which options were typed does not matter. */
 static uint64_t fingerprint_of(const struct tx_invocation *invocation)
 {
-    const struct tx_request *request = &invocation->recipe.request;
+    const struct tx_request *request = &invocation->spec.request;
     uint64_t sum = 0;
     for (int i = 0; i < request->step_count; i++)
         sum = tx_hash(sum, &(uint8_t){request->steps[i].kind}, 1);
@@ -181,7 +181,7 @@ static bool apply(struct tx_invocation *invocation, const struct tx_option *opti
     char *base = of_step ? (char *)tx_current_step(invocation) : (char *)invocation;
     if (!note_choice(
             invocation,
-            (struct tx_choice){option, of_step ? invocation->recipe.request.step_count : 0, text},
+            (struct tx_choice){option, of_step ? invocation->spec.request.step_count : 0, text},
             err))
         return false;
     struct tx_error cause;
@@ -195,7 +195,7 @@ static bool apply(struct tx_invocation *invocation, const struct tx_option *opti
 static bool begin_step(struct tx_invocation *invocation, const char *name, struct tx_error *err)
 {
     const struct tx_command *before = invocation->command, *command = tx_find_command(name, err);
-    struct tx_request *request = &invocation->recipe.request;
+    struct tx_request *request = &invocation->spec.request;
     if (!command)
         return false;
     if (before && (!before->step || before->ends_chain))
@@ -240,8 +240,9 @@ static bool parse_step(struct tx_invocation *invocation, int argc, char **argv,
         else if (!apply(invocation, option, option->value ? optarg : NULL, err))
             return false;
     }
-    while (optind < argc)
-        operands[invocation->batch.input_count++] = argv[optind++]; // NOLINT: optind is at least 1
+    memcpy((void *)(operands + invocation->batch.input_count), (void *)(argv + optind),
+           (size_t)(argc - optind) * sizeof *argv);
+    invocation->batch.input_count += argc - optind;
     *used = argc;
     return true;
 }

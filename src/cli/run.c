@@ -1,5 +1,5 @@
 /* `texel run`: a file of commands in one process. */
-#include "base/interrupt.h"
+#include "base/context.h"
 #include "base/lines.h"
 #include "cli/console.h"
 #include "cli/invocation.h"

@@ -1,11 +1,11 @@
-#include "base/interrupt.h"
+#include "base/context.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/points_file.h"
 #include "cli/values.h"
-#include "meta/metadata.h"
-#include "run/maps.h"
-#include "run/sampling.h"
+#include "job/maps.h"
+#include "job/sampling.h"
+#include "meta/core/metadata.h"
 
 static bool parse_at(const struct tx_argument *argument, struct tx_error *err)
 {
@@ -134,18 +134,18 @@ static void name_quirks(struct tx_invocation *invocation)
 }
 
 /* Far outside a map, a point is in the map's coordinates, unless -a says what lies there. */
-static bool check_units(const struct tx_invocation *invocation, struct tx_book *book,
+static bool check_units(const struct tx_invocation *invocation, struct tx_sequence *sequence,
                         struct tx_error *err)
 {
     enum { MARGIN = 8 };
-    struct tx_request before = invocation->recipe.request;
+    struct tx_request before = invocation->spec.request;
     if (tx_was_given(invocation, before.step_count--, "address"))
         return true;
-    struct tx_sheet sheet = {0};
-    bool ok = tx_book_open_sheet(book, 0, &before, (struct tx_treatment){0}, &sheet, err);
-    bool is_map = ok && tx_metadata_is_georeferenced(sheet.plan.source.metadata);
-    double size[2] = {sheet.plan.image.width, sheet.plan.image.height};
-    tx_sheet_close(&sheet);
+    struct tx_planned_page planned = {0};
+    bool ok = tx_sequence_open_page(sequence, 0, &before, (struct tx_treatment){0}, &planned, err);
+    bool is_map = ok && tx_metadata_is_georeferenced(planned.plan.source.metadata);
+    double size[2] = {planned.plan.image.width, planned.plan.image.height};
+    tx_planned_page_close(&planned);
     for (size_t i = 0; is_map && i < 2 * invocation->points.count; i++) {
         const double *xy = invocation->points.xy;
         double texels = xy[i] * (invocation->normalized ? size[i % 2] : 1);
@@ -166,20 +166,20 @@ static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *work
         return TX_EXIT_USAGE;
     }
     struct tx_maps maps = {0};
-    struct tx_book book = {0};
+    struct tx_sequence sequence = {0};
     struct tx_sampling sampling = {0};
     struct tx_error err;
     bool started =
-        tx_maps_load(&maps, invocation->batch.map_paths, &invocation->recipe.request, worker, &err);
-    bool ok =
-        started &&
-        tx_book_open_file(&book, invocation->batch.inputs, &invocation->recipe, worker->settings,
-                          &err) &&
-        tx_check_read_options(&invocation->recipe.read, tx_format_takes(book.file->reader->format),
-                              &err) &&
-        check_units(invocation, &book, &err) &&
-        (!invocation->points.count || tx_sample(&book, &invocation->points, invocation->normalized,
-                                                invocation->explain, worker, &sampling, &err));
+        tx_maps_load(&maps, invocation->batch.map_paths, &invocation->spec.request, worker, &err);
+    bool ok = started &&
+              tx_sequence_open_file(&sequence, invocation->batch.inputs, &invocation->spec,
+                                    worker->settings, &err) &&
+              tx_check_read_options(&invocation->spec.read,
+                                    tx_format_takes(sequence.file->reader->format), &err) &&
+              check_units(invocation, &sequence, &err) &&
+              (!invocation->points.count ||
+               tx_sample(&sequence, &invocation->points, invocation->normalized,
+                         invocation->explain, worker, &sampling, &err));
     if (ok) {
         name_quirks(invocation);
         print_points(invocation, &sampling);
@@ -188,7 +188,7 @@ static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *work
         tx_say_error(&err);
     }
     tx_sampling_free(&sampling);
-    tx_book_close(&book);
+    tx_sequence_close(&sequence);
     tx_maps_free(&maps);
     return ok ? TX_EXIT_OK : started && !err.usage ? TX_EXIT_FAILED : TX_EXIT_USAGE;
 }

@@ -3,8 +3,8 @@
 #include "cli/invocation.h"
 #include "device/cpu.h"
 #include "device/texture_unit.h"
-#include "plan/map.h"
 #include "plan/output.h"
+#include "program/map.h"
 
 #include <stdio.h>
 
@@ -178,7 +178,7 @@ static bool check_command(struct checker *checker, const char *command, struct t
         words[count++] = strsep(&rest, " ");
 
     struct tx_invocation invocation = {0};
-    struct tx_request *request = &invocation.recipe.request;
+    struct tx_request *request = &invocation.spec.request;
     struct tx_plan plan = {0};
     bool ok = tx_parse_command_line(&invocation, count, words, err);
     request->steps[0].warp.map = invocation.batch.map_paths[0] ? &checker->map : NULL;

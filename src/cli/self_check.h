@@ -1,7 +1,7 @@
 /* `texel devices --check`: command lines run on generated images, on each device. */
 #pragma once
 
-#include "run/render.h"
+#include "render/render.h"
 
 struct tx_verdict {
     struct tx_renderer renderer;

@@ -105,15 +105,14 @@ const struct tx_option_group tx_sampling_options = {
 
 static bool parse_pages(const struct tx_argument *argument, struct tx_error *err)
 {
-    struct tx_recipe *recipe = argument->field;
+    struct tx_job_spec *spec = argument->field;
     const char *text = argument->text;
-    recipe->has_pages = tx_take_integer(&text, 0, TX_MAX_PAGES, &recipe->first_page);
-    recipe->last_page = recipe->first_page;
-    recipe->has_page_range = tx_take_word(&text, "-");
-    if (recipe->has_page_range)
-        recipe->has_pages &=
-            tx_take_integer(&text, recipe->first_page, TX_MAX_PAGES, &recipe->last_page);
-    return (recipe->has_pages && !*text) || tx_fail_form(argument, "0 or 2-5", err);
+    spec->has_pages = tx_take_integer(&text, 0, TX_MAX_PAGES, &spec->first_page);
+    spec->last_page = spec->first_page;
+    spec->has_page_range = tx_take_word(&text, "-");
+    if (spec->has_page_range)
+        spec->has_pages &= tx_take_integer(&text, spec->first_page, TX_MAX_PAGES, &spec->last_page);
+    return (spec->has_pages && !*text) || tx_fail_form(argument, "0 or 2-5", err);
 }
 
 /* For an enum whose 0 is a default that has no name. */
@@ -166,7 +165,7 @@ static bool parse_axes(const struct tx_argument *argument, struct tx_error *err)
 
 static bool parse_nodata(const struct tx_argument *argument, struct tx_error *err)
 {
-    argument->invocation->recipe.request.has_nodata = true;
+    argument->invocation->spec.request.has_nodata = true;
     return tx_read_numbers(argument->text, argument->field, 1) == 1 ||
            tx_fail_form(argument, "-9999 or nan", err);
 }
@@ -174,32 +173,32 @@ static bool parse_nodata(const struct tx_argument *argument, struct tx_error *er
 const struct tx_option_group tx_reading_options = {
     "Reading",
     (const struct tx_option[]){
-        {"page", 0, "N[-M]", "read only these pages, counted from 0", TX_RECIPE_FIELD(recipe),
+        {"page", 0, "N[-M]", "read only these pages, counted from 0", TX_SPEC_FIELD(spec),
          parse_pages, NULL},
         {"project", 0, "HOW",
          "reduce the pages to one; only Z, where axes are named, and then --page N picks a result",
-         TX_RECIPE_FIELD(recipe.projection), parse_choice_from_one, projection_names},
+         TX_SPEC_FIELD(spec.projection), parse_choice_from_one, projection_names},
         {"raw", 0, "WxHxC:TYPE[:PITCH[:OFFSET]]",
          "read what is not PNG, TIFF or .npy as a memory dump; pitch and offset in bytes",
-         TX_RECIPE_FIELD(recipe.read.raw), parse_raw, NULL},
+         TX_SPEC_FIELD(spec.read.raw), parse_raw, NULL},
         {"axes", 0, "AXES", "the axes of a raw or .npy input, from p, h, w and c (default hwc)",
-         TX_RECIPE_FIELD(recipe.read.axes), parse_axes, NULL},
-        {"expand", 0, NULL, "turn a palette's indices into colours", TX_RECIPE_FIELD(recipe.expand),
+         TX_SPEC_FIELD(spec.read.axes), parse_axes, NULL},
+        {"expand", 0, NULL, "turn a palette's indices into colours", TX_SPEC_FIELD(spec.expand),
          tx_parse_switch, NULL},
         {"salvage", 0, NULL, "read what a damaged file still holds, and say what is lost",
-         TX_RECIPE_FIELD(recipe.salvage), tx_parse_switch, NULL},
+         TX_SPEC_FIELD(spec.salvage), tx_parse_switch, NULL},
         {"no-orient", 0, NULL, "leave the image as stored, not upright",
-         TX_RECIPE_FIELD(recipe.request.no_orient), tx_parse_switch, NULL},
-        {"nodata", 0, "V", "treat this value as missing", TX_RECIPE_FIELD(recipe.request.nodata),
+         TX_SPEC_FIELD(spec.request.no_orient), tx_parse_switch, NULL},
+        {"nodata", 0, "V", "treat this value as missing", TX_SPEC_FIELD(spec.request.nodata),
          parse_nodata, NULL},
-        {"alpha", 0, "HOW", "what alpha means (default auto)",
-         TX_RECIPE_FIELD(recipe.request.alpha), tx_parse_choice, alpha_names},
+        {"alpha", 0, "HOW", "what alpha means (default auto)", TX_SPEC_FIELD(spec.request.alpha),
+         tx_parse_choice, alpha_names},
         {0},
     }};
 
 static bool parse_type(const struct tx_argument *argument, struct tx_error *err)
 {
-    argument->invocation->recipe.request.has_type = true;
+    argument->invocation->spec.request.has_type = true;
     return tx_parse_choice(argument, err);
 }
 
@@ -225,7 +224,7 @@ static bool parse_range(const struct tx_argument *argument, struct tx_error *err
 
 static bool parse_colormap(const struct tx_argument *argument, struct tx_error *err)
 {
-    argument->invocation->recipe.request.has_colormap = true;
+    argument->invocation->spec.request.has_colormap = true;
     return tx_parse_choice(argument, err);
 }
 
@@ -252,34 +251,34 @@ const struct tx_option_group tx_writing_options = {
         {"output", 'o', "PATH", "a file, a folder, or - for standard output",
          TX_PROCESS_FIELD(batch.output), tx_parse_path, NULL},
         {"type", 't', "TYPE", "the output's sample type (default: the input's)",
-         TX_RECIPE_FIELD(recipe.request.type), parse_type, type_names},
+         TX_SPEC_FIELD(spec.request.type), parse_type, type_names},
         {"range", 0, "LO:HI|P%:Q%|auto|keep",
          "map this window onto the output's full scale; auto is minimum to maximum, and keep "
          "leaves the numbers as they are",
-         TX_RECIPE_FIELD(recipe.request.range), parse_range, NULL},
+         TX_SPEC_FIELD(spec.request.range), parse_range, NULL},
         {"shared-range", 0, NULL, "find one window for all the inputs",
-         TX_RECIPE_FIELD(batch.shared_range), tx_parse_switch, NULL},
+         TX_SPEC_FIELD(batch.shared_range), tx_parse_switch, NULL},
         {"clip", 0, NULL, "accept the loss of values that the output cannot hold",
-         TX_RECIPE_FIELD(recipe.request.clip), tx_parse_switch, NULL},
+         TX_SPEC_FIELD(spec.request.clip), tx_parse_switch, NULL},
         {"colormap", 0, "NAME",
          "show one channel in colour; missing samples are grey, and masked in a TIFF",
-         TX_RECIPE_FIELD(recipe.request.colormap), parse_colormap, tx_colormap_names},
-        {"stack", 0, NULL, "make the inputs the pages of one output", TX_RECIPE_FIELD(batch.stack),
+         TX_SPEC_FIELD(spec.request.colormap), parse_colormap, tx_colormap_names},
+        {"stack", 0, NULL, "make the inputs the pages of one output", TX_SPEC_FIELD(batch.stack),
          tx_parse_switch, NULL},
         {"samples-only", 0, NULL,
          "stack rasters even if they lie in different places or scale their values differently",
-         TX_RECIPE_FIELD(recipe.samples_only), tx_parse_switch, NULL},
+         TX_SPEC_FIELD(spec.samples_only), tx_parse_switch, NULL},
         {"strip", 0, NULL,
          "drop metadata, but for profile, resolution, georeferencing, nodata and axes",
-         TX_RECIPE_FIELD(recipe.strip), tx_parse_switch, NULL},
+         TX_SPEC_FIELD(spec.strip), tx_parse_switch, NULL},
         {"format", 0, "NAME", "default: by the output's extension, else the input's",
-         TX_RECIPE_FIELD(recipe.format), parse_format, format_names},
+         TX_SPEC_FIELD(spec.format), parse_format, format_names},
         {"compress", 0, "HOW",
          "default: none from an uncompressed TIFF to TIFF, G4 for a bilevel one, else deflate",
-         TX_RECIPE_FIELD(recipe.compression), parse_choice_from_one, compression_names},
-        {"tile", 0, "N", "write TIFF in tiles of N by N texels", TX_RECIPE_FIELD(recipe.tile),
+         TX_SPEC_FIELD(spec.compression), parse_choice_from_one, compression_names},
+        {"tile", 0, "N", "write TIFF in tiles of N by N texels", TX_SPEC_FIELD(spec.tile),
          parse_tile, NULL},
-        {"pyramid", 0, NULL, "add overviews to a tiled TIFF", TX_RECIPE_FIELD(recipe.pyramid),
+        {"pyramid", 0, NULL, "add overviews to a tiled TIFF", TX_SPEC_FIELD(spec.pyramid),
          tx_parse_switch, NULL},
         {0},
     }};

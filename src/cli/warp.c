@@ -54,7 +54,7 @@ static bool parse_perspective(const struct tx_argument *argument, struct tx_erro
 static bool parse_map(const struct tx_argument *argument, struct tx_error *err)
 {
     struct tx_invocation *invocation = argument->invocation;
-    invocation->batch.map_paths[invocation->recipe.request.step_count - 1] = argument->text;
+    invocation->batch.map_paths[invocation->spec.request.step_count - 1] = argument->text;
     return set_mapping(argument, (double[9])TX_IDENTITY, err);
 }
 

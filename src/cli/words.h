@@ -1,7 +1,7 @@
 /* Looking up a typed word, and suggesting one where it is unknown. */
 #pragma once
 
-#include "cli/invocation.h"
+#include "cli/options.h"
 
 /* Finds the first `length` characters of `text` in a table, or fails with a suggestion. */
 bool tx_find_name(const struct tx_name *names, const char *text, size_t length, int *index,

@@ -1,9 +1,9 @@
 #include "compare/canvas.h"
 
+#include "base/safe/output.h"
 #include "format/format.h"
-#include "meta/content.h"
-#include "run/file.h"
-#include "run/output.h"
+#include "input/file.h"
+#include "meta/core/content.h"
 
 #include <sys/stat.h>
 
@@ -108,12 +108,12 @@ static bool is_signed(const struct tx_metadata *metadata)
 bool tx_is_saved_canvas(const char *path, size_t memory)
 {
     struct stat status;
-    struct tx_recipe recipe = {.read.memory = memory};
+    struct tx_job_spec spec = {.read.memory = memory};
     struct tx_file *file;
     struct tx_page *page;
     struct tx_error ignored;
     if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-        !tx_file_open(path, true, &recipe, NULL, &file, &ignored))
+        !tx_file_open(path, true, &spec, NULL, &file, &ignored))
         return false;
     bool opened = file->reader->open_page(file->reader, 0, &page, &ignored);
     bool own = opened && is_signed(page->image.metadata);

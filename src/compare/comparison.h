@@ -38,15 +38,15 @@ struct tx_comparison {
     bool longer_dump; /* one file has more bytes than --raw describes */
 
     /* These are held only between tx_comparison_open and tx_comparison_close. */
-    struct tx_book books[TX_ROLES];
+    struct tx_sequence sequences[TX_ROLES];
     struct tx_pair pair;
 };
 
 /* What all the comparisons of a run share. */
 struct tx_judge {
-    const struct tx_recipe *recipe;
-    struct tx_recipe for_longer_dumps; /* the same, with may_be_longer set */
-    struct tx_recipe beside_dumps;     /* the same, without the dump's --axes */
+    const struct tx_job_spec *spec;
+    struct tx_job_spec for_longer_dumps; /* the same, with may_be_longer set */
+    struct tx_job_spec beside_dumps;     /* the same, without the dump's --axes */
     const struct tx_criteria *criteria;
     bool wants_scores, wants_causes; /* also of pairs that pass */
     size_t memory;                   /* for one comparison */

@@ -1,6 +1,6 @@
 #include "compare/document.h"
 
-#include "run/output.h"
+#include "base/safe/output.h"
 
 #include <errno.h>
 #include <string.h>

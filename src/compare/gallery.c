@@ -1,10 +1,10 @@
 #include "compare/gallery.h"
 
-#include "base/interrupt.h"
+#include "base/context.h"
 #include "base/path.h"
+#include "base/safe/output.h"
 #include "compare/canvas.h"
 #include "compare/picture.h"
-#include "run/output.h"
 
 #include <errno.h>
 #include <stdlib.h>

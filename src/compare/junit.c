@@ -2,7 +2,7 @@
 
 #include "compare/document.h"
 #include "compare/summary.h"
-#include "meta/xml.h"
+#include "meta/core/xml.h"
 
 #include <stdlib.h>
 

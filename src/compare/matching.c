@@ -1,6 +1,6 @@
 #include "compare/matching.h"
 
-#include "base/interrupt.h"
+#include "base/context.h"
 #include "base/path.h"
 #include "batch/gather.h"
 #include "batch/inspect.h"
@@ -117,21 +117,21 @@ static bool pair_entries(struct tx_matching *matching, const struct entry *entri
 }
 
 static bool match_trees(struct tx_matching *matching, const char *const roots[TX_ROLES],
-                        const struct tx_recipe *recipe, struct tx_worker *worker,
+                        const struct tx_job_spec *spec, struct tx_worker *worker,
                         struct tx_error *err)
 {
     for (int role = 0; role < TX_ROLES; role++) {
         struct tx_batch_options options = {.input_count = 1, .inputs = &roots[role]};
         if (!tx_gather(&options, roots[!role], &matching->items[role], err))
             return false;
-        tx_inspect(&matching->items[role], recipe, worker);
+        tx_inspect(&matching->items[role], spec, worker);
     }
     size_t most = matching->items[0].count + matching->items[1].count + 1, count = 0;
     struct entry *entries = calloc(most, sizeof *entries);
     matching->comparisons = calloc(most, sizeof *matching->comparisons);
     bool ok = entries && matching->comparisons
                   ? tx_keep_going(err) &&
-                        list_images(matching, &recipe->read, entries, &count, err) &&
+                        list_images(matching, &spec->read, entries, &count, err) &&
                         pair_entries(matching, entries, count, err)
                   : tx_fail_memory(err);
     for (size_t i = 0; i < count; i++)
@@ -141,13 +141,13 @@ static bool match_trees(struct tx_matching *matching, const char *const roots[TX
 }
 
 static bool match_roots(struct tx_matching *matching, const char *const roots[TX_ROLES],
-                        const struct tx_recipe *recipe, struct tx_worker *worker,
+                        const struct tx_job_spec *spec, struct tx_worker *worker,
                         struct tx_error *err)
 {
     bool folders[TX_ROLES] = {tx_is_folder(roots[0]), tx_is_folder(roots[1])};
     matching->of_trees = folders[0] && folders[1];
     if (matching->of_trees)
-        return match_trees(matching, roots, recipe, worker, err);
+        return match_trees(matching, roots, spec, worker, err);
     if (folders[0] || folders[1]) {
         const char *other = roots[folders[0]];
         struct stat status;
@@ -180,9 +180,9 @@ static int by_id(const void *a, const void *b)
 }
 
 bool tx_match(struct tx_matching *matching, const char *const roots[TX_ROLES],
-              const struct tx_recipe *recipe, struct tx_worker *worker, struct tx_error *err)
+              const struct tx_job_spec *spec, struct tx_worker *worker, struct tx_error *err)
 {
-    if (!match_roots(matching, roots, recipe, worker, err))
+    if (!match_roots(matching, roots, spec, worker, err))
         return false;
     size_t files = TX_ROLES * matching->count;
     matching->ranking =

@@ -17,7 +17,7 @@ struct tx_matching {
 /* Pairs two files, or the images of two trees by their relative names without the extension. Free
  * the matching even after a failure. */
 bool tx_match(struct tx_matching *matching, const char *const roots[TX_ROLES],
-              const struct tx_recipe *recipe, struct tx_worker *worker, struct tx_error *err);
+              const struct tx_job_spec *spec, struct tx_worker *worker, struct tx_error *err);
 void tx_matching_free(struct tx_matching *matching);
 
 /* Whether `path` leads to one of the files, by any name. */

@@ -1,6 +1,6 @@
 #include "compare/measure.h"
 
-#include "base/interrupt.h"
+#include "base/context.h"
 #include "compare/rows.h"
 
 #include <float.h>

@@ -1,6 +1,6 @@
 #include "compare/overview.h"
 
-#include "base/interrupt.h"
+#include "base/context.h"
 #include "compare/measure.h"
 #include "plan/colormap.h"
 

@@ -7,7 +7,7 @@ const char *const tx_role_names[TX_ROLES] = {"expected", "actual"};
 
 struct loading {
     struct tx_pair *pair;
-    struct tx_book *books;
+    struct tx_sequence *sequences;
     struct tx_image stored[TX_ROLES];
     bool loaded[TX_ROLES];
     struct tx_error errors[TX_ROLES];
@@ -25,25 +25,26 @@ static bool keeps_numbers(const struct tx_image *from, const struct tx_image *to
 static bool describe(struct loading *loading, struct tx_error *err)
 {
     struct tx_pair *pair = loading->pair;
-    struct tx_sheet sheets[TX_ROLES] = {0};
+    struct tx_planned_page planned[TX_ROLES] = {0};
     bool ok = true;
     for (int role = 0; ok && role < TX_ROLES; role++)
-        ok = tx_book_open_sheet(&loading->books[role], pair->page,
-                                &loading->books[role].recipe->request, (struct tx_treatment){0},
-                                &sheets[role], err);
+        ok = tx_sequence_open_page(&loading->sequences[role], pair->page,
+                                   &loading->sequences[role].spec->request,
+                                   (struct tx_treatment){0}, &planned[role], err);
     for (int role = 0; ok && role < TX_ROLES; role++) {
-        const struct tx_image *own = &sheets[role].page->image, *other = &sheets[!role].page->image;
+        const struct tx_image *own = &planned[role].page->image,
+                              *other = &planned[!role].page->image;
         loading->stored[role] = *own;
         pair->keeps_numbers |= keeps_numbers(own, other, role == TX_EXPECTED);
         pair->sides[role].inverted = own->min_is_white && own->bits >= 8 &&
-                                     !sheets[!role].file->reader->format->holds.bare &&
+                                     !planned[!role].file->reader->format->holds.bare &&
                                      !(other->min_is_white && other->bits >= 8);
     }
     if (ok && !tx_metadata_disagreement(&loading->stored[TX_EXPECTED], &loading->stored[TX_ACTUAL],
                                         pair->disagreement, sizeof pair->disagreement))
         *pair->disagreement = '\0';
     for (int role = 0; role < TX_ROLES; role++)
-        tx_sheet_close(&sheets[role]);
+        tx_planned_page_close(&planned[role]);
     return ok;
 }
 
@@ -51,7 +52,7 @@ static void load_side(struct tx_worker *worker, void *context, size_t role)
 {
     struct loading *loading = context;
     struct tx_side *side = &loading->pair->sides[role];
-    struct tx_book *book = &loading->books[role];
+    struct tx_sequence *sequence = &loading->sequences[role];
     struct tx_error *err = &loading->errors[role];
     const struct tx_image *own = &loading->stored[role], *other = &loading->stored[!role];
     struct tx_treatment treatment = {.expand = true,
@@ -62,12 +63,12 @@ static void load_side(struct tx_worker *worker, void *context, size_t role)
     bool indexed = own->model == TX_MODEL_PALETTE && other->model == TX_MODEL_PALETTE;
     int page = loading->pair->page;
     loading->loaded[role] =
-        (tx_raster_load(&side->raster, book, page, treatment,
+        (tx_raster_load(&side->raster, sequence, page, treatment,
                         own->mask || own->has_nodata ? TX_RASTER_FLOATS : TX_RASTER_STORED, worker,
                         err) &&
-         (!indexed || tx_raster_load(&side->indices, book, page, (struct tx_treatment){0},
+         (!indexed || tx_raster_load(&side->indices, sequence, page, (struct tx_treatment){0},
                                      TX_RASTER_STORED, worker, err))) ||
-        tx_blame(err, book->paths[0]);
+        tx_blame(err, sequence->paths[0]);
 }
 
 /* A 12-bit TIFF has the same numbers as its array, but a PNG with sBIT has them scaled. */
@@ -105,12 +106,12 @@ static void choose_scales(struct tx_pair *pair)
         choose_scale(&pair->sides[role], target, pair->keeps_numbers);
 }
 
-bool tx_pair_load(struct tx_pair *pair, struct tx_book books[TX_ROLES], int page,
+bool tx_pair_load(struct tx_pair *pair, struct tx_sequence sequences[TX_ROLES], int page,
                   struct tx_worker *worker, struct tx_error *err)
 {
     *pair = (struct tx_pair){.page = page,
-                             .keeps_numbers = books->recipe->request.range.kind == TX_RANGE_KEEP};
-    struct loading loading = {.pair = pair, .books = books};
+                             .keeps_numbers = sequences->spec->request.range.kind == TX_RANGE_KEEP};
+    struct loading loading = {.pair = pair, .sequences = sequences};
     for (int role = 0; role < TX_ROLES; role++)
         tx_fail(&loading.errors[role], "interrupted");
     if (!describe(&loading, err))

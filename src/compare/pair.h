@@ -1,8 +1,8 @@
 /* One page of each of two files, read as numbers on EXPECTED's scale. */
 #pragma once
 
-#include "meta/metadata.h"
-#include "run/raster.h"
+#include "meta/core/metadata.h"
+#include "render/raster.h"
 
 enum tx_role { TX_EXPECTED, TX_ACTUAL, TX_ROLES };
 
@@ -34,7 +34,7 @@ struct tx_pair {
 };
 
 /* Free the pair even after a failure. */
-bool tx_pair_load(struct tx_pair *pair, struct tx_book books[TX_ROLES], int page,
+bool tx_pair_load(struct tx_pair *pair, struct tx_sequence sequences[TX_ROLES], int page,
                   struct tx_worker *worker, struct tx_error *err);
 void tx_pair_free(struct tx_pair *pair);
 

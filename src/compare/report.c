@@ -1,6 +1,6 @@
 #include "compare/report.h"
 
-#include "base/interrupt.h"
+#include "base/context.h"
 #include "base/path.h"
 #include "compare/document.h"
 #include "compare/payload.h"

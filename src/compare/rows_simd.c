@@ -45,7 +45,8 @@ static uint64_t subtract_words(const uint16_t *restrict a, const uint16_t *restr
     return squares;
 }
 
-TX_KERNEL void tally(int channels, int count, uint16_t tolerance, struct tx_quick_run *restrict run)
+TX_KERNEL void histogram(int channels, int count, uint16_t tolerance,
+                         struct tx_quick_run *restrict run)
 {
     uint16_t differing = 0, failing = 0, largest = 0;
     for (int i = 0; i < count; i++) {
@@ -69,13 +70,13 @@ static void subtract(const void *expected, const void *actual, enum tx_type type
     run->squares = type == TX_U8 ? subtract_bytes(expected, actual, count * channels, distances)
                                  : subtract_words(expected, actual, count * channels, distances);
     if (channels == 1)
-        tally(1, count, tolerance, run);
+        histogram(1, count, tolerance, run);
     else if (channels == 2)
-        tally(2, count, tolerance, run);
+        histogram(2, count, tolerance, run);
     else if (channels == 3)
-        tally(3, count, tolerance, run);
+        histogram(3, count, tolerance, run);
     else
-        tally(4, count, tolerance, run);
+        histogram(4, count, tolerance, run);
 }
 
 static bool subtract_numbers(const double *restrict expected, const double *restrict actual,

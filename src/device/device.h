@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codec/chunk.h"
-#include "plan/program.h"
+#include "program/program.h"
 
 /* How a GPU holds the texture of a window. */
 enum tx_binding { TX_BIND_ARRAY, TX_BIND_PITCH, TX_BIND_LINEAR };

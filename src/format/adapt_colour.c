@@ -1,7 +1,7 @@
 /* Pages whose colours are those of another page, converted row by row. */
 #include "base/nodata.h"
 #include "format/adapt.h"
-#include "meta/content.h"
+#include "meta/core/content.h"
 
 #include <lcms2.h>
 #include <stdatomic.h>

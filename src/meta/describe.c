@@ -1,7 +1,7 @@
 /* What `texel info` tells of the metadata. */
 #include "base/text.h"
-#include "meta/geo.h"
-#include "meta/stack.h"
+#include "meta/geo/geo.h"
+#include "meta/microscopy/stack.h"
 
 #include <lcms2.h>
 #include <stdlib.h>

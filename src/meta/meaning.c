@@ -1,7 +1,9 @@
-/* What an image declares about its numbers and its place, and whether two images agree on it. */
-#include "meta/gdal.h"
-#include "meta/geo.h"
-#include "meta/stack.h"
+/* What an image declares about its numbers, its size and its place, and whether two images agree on
+ * it. */
+#include "meta/exif/xmp.h"
+#include "meta/geo/gdal.h"
+#include "meta/geo/geo.h"
+#include "meta/microscopy/stack.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -109,4 +111,36 @@ bool tx_metadata_disagreement(const struct tx_image *a, const struct tx_image *b
     return a->metadata && b->metadata &&
            (systems_differ(a->metadata, b->metadata, text, size) ||
             places_differ(a, b, text, size) || calibrations_differ(a, b, text, size));
+}
+
+int tx_metadata_orientation(const struct tx_metadata *metadata)
+{
+    if (!metadata || tx_metadata_is_georeferenced(metadata))
+        return ORIENTATION_TOPLEFT;
+    return metadata->orientation ? metadata->orientation : tx_xmp_orientation(metadata);
+}
+
+bool tx_metadata_density(const struct tx_metadata *metadata, double density[2])
+{
+    if (!metadata)
+        return false;
+    if (tx_stack_density(metadata, density))
+        return true;
+    const struct tx_resolution *resolution = &metadata->resolution;
+    double metres = resolution->unit == RESUNIT_INCH ? TX_METRES_IN_INCH : 0.01;
+    density[0] = resolution->x / metres;
+    density[1] = resolution->y / metres;
+    return resolution->x > 0 && resolution->unit != RESUNIT_NONE;
+}
+
+bool tx_metadata_dpi(const struct tx_metadata *metadata, double dpi[2])
+{
+    if (!tx_metadata_density(metadata, dpi))
+        return false;
+    /* Going through metres must not leave 300 a hair off. */
+    for (int axis = 0; axis < 2; axis++) {
+        double value = dpi[axis] * TX_METRES_IN_INCH;
+        dpi[axis] = fabs(value - rint(value)) < 1e-12 * value ? rint(value) : value;
+    }
+    return true;
 }

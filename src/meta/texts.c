@@ -1,7 +1,7 @@
 #include "meta/texts.h"
 
-#include "meta/follow.h"
-#include "meta/gdal.h"
+#include "meta/core/follow.h"
+#include "meta/geo/gdal.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -1,6 +1,6 @@
 /* The value outside an image. */
 #include "base/nodata.h"
-#include "meta/metadata.h"
+#include "meta/core/metadata.h"
 #include "plan/passes.h"
 
 static double default_border(const struct tx_plan *plan, int band)

@@ -1,6 +1,6 @@
 #include "plan/conversion.h"
 
-#include "meta/metadata.h"
+#include "meta/core/metadata.h"
 #include "plan/colormap.h"
 #include "plan/passes.h"
 
@@ -150,7 +150,7 @@ static bool extent_fits(const struct tx_conversion *conversion, const struct tx_
 }
 
 bool tx_check_fit(const struct tx_plan *plan, const struct tx_conversion *conversion,
-                  struct tx_surveyor *surveyor, struct tx_error *err)
+                  struct tx_scanner *scanner, struct tx_error *err)
 {
     enum tx_type type = plan->image.type;
     double possible[2] = {tx_type_lowest(type), tx_type_is_float(type)
@@ -162,11 +162,11 @@ bool tx_check_fit(const struct tx_plan *plan, const struct tx_conversion *conver
         return true;
 
     struct tx_extent extent;
-    if (!surveyor->survey(surveyor, false, &extent, err))
+    if (!scanner->scan(scanner, false, &extent, err))
         return false;
     /* Overshoot is the filter's doing if what it filtered fits. */
     if (!extent_fits(conversion, &extent) && plan->weighed && !plan->is_measure) {
-        if (!surveyor->survey(surveyor, true, &extent, err))
+        if (!scanner->scan(scanner, true, &extent, err))
             return false;
         extent.colour[0] = fmin(extent.colour[0], plan->border_range[0]);
         extent.colour[1] = fmax(extent.colour[1], plan->border_range[1]);

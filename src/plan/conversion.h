@@ -1,7 +1,7 @@
 /* How the numbers of a result become those of the output's type. */
 #pragma once
 
-#include "plan/output.h"
+#include "plan/target.h"
 
 struct tx_conversion {
     enum tx_type type;
@@ -20,7 +20,7 @@ bool tx_choose_conversion(const struct tx_plan *plan, const struct tx_request *r
 
 /* Fails, with the data's range and the way out, if the conversion would clip it. */
 bool tx_check_fit(const struct tx_plan *plan, const struct tx_conversion *conversion,
-                  struct tx_surveyor *surveyor, struct tx_error *err);
+                  struct tx_scanner *scanner, struct tx_error *err);
 
 static inline double tx_apply_scale(const struct tx_scale *scale, double value)
 {

@@ -2,7 +2,7 @@
 #include "kernels/gradient.h"
 
 #include "kernels/store.h"
-#include "meta/metadata.h"
+#include "meta/core/metadata.h"
 #include "plan/ground_rows.h"
 #include "plan/names.h"
 #include "plan/passes.h"

@@ -1,7 +1,7 @@
 #include "plan/ground_rows.h"
 
 #include "base/matrix.h"
-#include "meta/ground.h"
+#include "meta/geo/ground.h"
 
 #include <stdlib.h>
 
@@ -12,14 +12,14 @@ enum {
 
 typedef double row_terms[TX_MATRIX_TERMS][4];
 
-struct surveyor {
+struct scanner {
     struct tx_ground ground;
     double to_source[9];
     int width, height;
 };
 
 /* `place` runs from -1 to 1. */
-static bool matrix_at(const struct surveyor *self, double place, double y, double matrix[4])
+static bool matrix_at(const struct scanner *self, double place, double y, double matrix[4])
 {
     double x = (place + 1) / 2 * self->width, here[2], next[2], metres[4], steps[2][2];
     tx_matrix_apply(self->to_source, x, y, here);
@@ -40,8 +40,7 @@ static bool matrix_at(const struct surveyor *self, double place, double y, doubl
 }
 
 /* The polynomials through Chebyshev's nodes between two places, by Newton's divided differences. */
-static bool fit_span(const struct surveyor *self, double y, double low, double high,
-                     row_terms terms)
+static bool fit_span(const struct scanner *self, double y, double low, double high, row_terms terms)
 {
     double nodes[TX_MATRIX_TERMS];
     for (int k = 0; k < TX_MATRIX_TERMS; k++) {
@@ -60,7 +59,7 @@ static bool fit_span(const struct surveyor *self, double y, double low, double h
     return true;
 }
 
-static bool fit_row(const struct surveyor *self, int row, row_terms terms)
+static bool fit_row(const struct scanner *self, int row, row_terms terms)
 {
     if (fit_span(self, row + 0.5, -1, 1, terms))
         return true;
@@ -76,7 +75,7 @@ static bool fit_row(const struct surveyor *self, int row, row_terms terms)
 }
 
 /* Round a pole, north lies every way. */
-static bool north_swings(const struct surveyor *self)
+static bool north_swings(const struct scanner *self)
 {
     double middle[4], edge[4];
     if (!matrix_at(self, 0, self->height / 2.0, middle))
@@ -102,7 +101,7 @@ static void fill_between(row_terms *rows, int first, int last, int from, int to)
     }
 }
 
-static bool fit_rows(const struct surveyor *self, row_terms *rows)
+static bool fit_rows(const struct scanner *self, row_terms *rows)
 {
     int stride = self->ground.kind == TX_GROUND_PROJECTED
                      ? (int)tx_divide_up(self->height, PROJECTED_ROWS)
@@ -133,7 +132,7 @@ static bool is_constant(row_terms terms)
 bool tx_find_ground_rows(const struct tx_plan *plan, bool needs_north, struct tx_ground_rows *rows,
                          struct tx_error *err)
 {
-    struct surveyor self = {.width = plan->image.width, .height = plan->image.height};
+    struct scanner self = {.width = plan->image.width, .height = plan->image.height};
     *rows = (struct tx_ground_rows){1, calloc(self.height, sizeof *rows->rows)};
     if (!rows->rows)
         return tx_fail_memory(err);

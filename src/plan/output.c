@@ -69,8 +69,8 @@ static bool any_is_missing(const struct tx_plan *plan, const struct tx_target *t
                            struct tx_error *err)
 {
     struct tx_extent extent = {.any_missing = plan->may_miss};
-    if (plan->may_miss && target->surveyor &&
-        !target->surveyor->survey(target->surveyor, false, &extent, err))
+    if (plan->may_miss && target->scanner &&
+        !target->scanner->scan(target->scanner, false, &extent, err))
         return false;
     *any = extent.any_missing;
     return true;
@@ -371,8 +371,8 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
 
     struct ending ending = {0};
     if (!tx_choose_conversion(plan, request, target, &ending.conversion, err) ||
-        (!request->clip && target->surveyor &&
-         !tx_check_fit(plan, &ending.conversion, target->surveyor, err)))
+        (!request->clip && target->scanner &&
+         !tx_check_fit(plan, &ending.conversion, target->scanner, err)))
         return false;
     if (request->has_colormap)
         return apply_colormap(plan, request, target, &ending, err);

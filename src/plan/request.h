@@ -1,7 +1,7 @@
 /* What the user asked to have done to each page. All zero means the defaults. */
 #pragma once
 
-#include "plan/program.h"
+#include "program/program.h"
 
 enum tx_step_kind { TX_STEP_COPY, TX_STEP_RESIZE, TX_STEP_WARP, TX_STEP_GRADIENT };
 

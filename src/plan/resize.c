@@ -1,7 +1,7 @@
 #define TX_PRECISE 1
 #include "base/matrix.h"
 #include "kernels/mode.h"
-#include "meta/metadata.h"
+#include "meta/core/metadata.h"
 #include "plan/names.h"
 #include "plan/passes.h"
 #include "plan/weights.h"

@@ -3,9 +3,9 @@
 #include "device/texture_unit.h"
 #include "kernels/hardware.h"
 #include "kernels/mode.h"
-#include "plan/map.h"
 #include "plan/names.h"
 #include "plan/passes.h"
+#include "program/map.h"
 
 static bool is_affine(const double matrix[9])
 {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "format/png/metadata.h"
-#include "meta/content.h"
-#include "meta/ground.h"
+#include "meta/core/content.h"
+#include "meta/geo/ground.h"
 
 #include <stdlib.h>
 

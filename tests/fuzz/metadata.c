@@ -2,7 +2,7 @@
  * rest is the block. */
 #include "follow_all.h"
 
-#include "meta/stack.h"
+#include "meta/microscopy/stack.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

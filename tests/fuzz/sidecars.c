@@ -1,5 +1,5 @@
 /* The input as a world file, and as an .aux.xml. */
-#include "meta/sidecars.h"
+#include "meta/geo/sidecars.h"
 #include "follow_all.h"
 
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* Control groups' limits, read from made-up /proc and /sys folders. */
 #include "base/machine.h"
+#include "base/safe/output.h"
 #include "expect.h"
-#include "run/output.h"
 
 #include <ftw.h>
 #include <math.h>

@@ -98,7 +98,7 @@ void tx_blur_plane(const double *plane, double *blurred)
     blur_columns(turned, HALF, blurred);
 }
 
-struct tally {
+struct histogram {
     double count, known; /* weighted, and not */
     double residual, error, judged_residual, judged_error;
     double lone, unaccounted;
@@ -114,13 +114,13 @@ static double blurred_squares(const double *plane)
     return squares;
 }
 
-static void tally_plane(const struct tx_inquiry *inquiry, const struct tx_guess *guess, int plane,
-                        struct tally *total)
+static void histogram_plane(const struct tx_inquiry *inquiry, const struct tx_guess *guess,
+                            int plane, struct histogram *total)
 {
     size_t first = (size_t)plane * TX_PLANE;
     const double *observed = inquiry->observed + first, *predicted = guess->predicted + first;
     double residuals[TX_PLANE], errors[TX_PLANE], weight = tx_plane_weight(inquiry, plane);
-    struct tally own = {0};
+    struct histogram own = {0};
     for (int i = 0; i < TX_PLANE; i++) {
         double residual = observed[i] - predicted[i], error = inquiry->error[first + i];
         bool known = isfinite(residual);
@@ -149,14 +149,14 @@ static void tally_plane(const struct tx_inquiry *inquiry, const struct tx_guess 
 
 struct tx_fit_quality tx_assess(const struct tx_inquiry *inquiry, const struct tx_guess *guess)
 {
-    struct tally total = {0};
+    struct histogram total = {0};
     double variation = 0;
     for (int channel = 0; channel < inquiry->channels; channel++) {
         double before = total.count;
         total.sum = total.squares = 0;
         total.pivot = NAN;
         for (int plane = channel; plane < tx_plane_count(inquiry); plane += inquiry->channels)
-            tally_plane(inquiry, guess, plane, &total);
+            histogram_plane(inquiry, guess, plane, &total);
         if (total.count > before)
             variation += total.squares - total.sum * total.sum / (total.count - before);
     }

@@ -2,7 +2,7 @@
  * them: where it reads, how it filters, and what it does to the values. */
 #include "compare/causes.h"
 
-#include "base/interrupt.h"
+#include "base/context.h"
 #include "compare/causes/regions.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
  * encoding. */
 #pragma once
 
-#include "codec/gpu_coder.h"
+#include "codec/cuda/coder.h"
 #include "device/cuda/launch.h"
 #include "device/cuda/texture.h"
 

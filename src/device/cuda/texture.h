@@ -1,7 +1,7 @@
 /* Texture objects with their storage, recycled from window to window. */
 #pragma once
 
-#include "device/cuda/memory.h"
+#include "base/cuda/memory.h"
 #include "device/device.h"
 
 struct tx_texture_form {

@@ -1,6 +1,6 @@
 #include "format/png/metadata.h"
 
-#include "meta/content.h"
+#include "meta/core/content.h"
 #include "meta/texts.h"
 
 #include <ctype.h>

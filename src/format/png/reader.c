@@ -5,8 +5,8 @@
 #include "format/png/file.h"
 #include "format/png/metadata.h"
 #include "format/png/png.h"
-#include "meta/content.h"
-#include "meta/sidecars.h"
+#include "meta/core/content.h"
+#include "meta/geo/sidecars.h"
 
 #include <png.h>
 #include <stdlib.h>

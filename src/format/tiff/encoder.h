@@ -3,7 +3,7 @@
 
 #include "format/tiff/samples.h"
 #include "format/writer.h"
-#include "meta/tags.h"
+#include "meta/core/tags.h"
 
 struct tx_tiff_encoder {
     struct tx_encoder encoder;

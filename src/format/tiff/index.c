@@ -3,7 +3,7 @@
 #include "base/grow.h"
 #include "base/io.h"
 #include "format/damage.h"
-#include "meta/aperio.h"
+#include "meta/microscopy/aperio.h"
 
 #include <search.h>
 #include <stdlib.h>

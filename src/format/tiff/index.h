@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/reader.h"
-#include "meta/directory.h"
+#include "meta/core/directory.h"
 
 struct tx_tiff_page_place {
     uint64_t directory;

@@ -3,7 +3,7 @@
 
 #include "format/tiff/handle.h"
 #include "format/tiff/samples.h"
-#include "meta/directory.h"
+#include "meta/core/directory.h"
 
 enum tx_tiff_method {
     TX_TIFF_STORED,  /* read as it lies */

@@ -3,9 +3,9 @@
 #include "format/tiff/index.h"
 #include "format/tiff/raster.h"
 #include "format/tiff/tiff.h"
-#include "meta/content.h"
-#include "meta/sidecars.h"
-#include "meta/stack.h"
+#include "meta/core/content.h"
+#include "meta/geo/sidecars.h"
+#include "meta/microscopy/stack.h"
 
 #include <errno.h>
 #include <fcntl.h>

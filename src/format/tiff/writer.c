@@ -2,7 +2,7 @@
 #include "base/io.h"
 #include "format/tiff/encoder.h"
 #include "format/tiff/tiff.h"
-#include "meta/content.h"
+#include "meta/core/content.h"
 
 #include <stdlib.h>
 

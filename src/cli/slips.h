@@ -1,7 +1,0 @@
-/* Command lines that are valid, but seldom what their writer meant. */
-#pragma once
-
-#include "plan/request.h"
-
-/* Gives a notice for each. */
-void tx_mention_slips(const struct tx_request *request);

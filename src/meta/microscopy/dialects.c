@@ -1,0 +1,181 @@
+/* Tells whose description a stack has, and hands reading and writing it to that dialect. */
+#include "meta/microscopy/stack_kinds.h"
+
+#include <stdlib.h>
+
+static enum tx_stack_kind kind_of(const char *description)
+{
+    if (!description)
+        return TX_STACK_NONE;
+    if (strncmp(description, "ImageJ=", 7) == 0 || strncmp(description, "SCIFIO=", 7) == 0)
+        return TX_STACK_IMAGEJ;
+    if (description[0] == '{')
+        return strstr(description, "\"shape\":") ? TX_STACK_TIFFFILE : TX_STACK_NONE;
+    bool xml = description[strspn(description, " \t\r\n\xef\xbb\xbf")] == '<';
+    return xml && (strstr(description, "<OME") || strstr(description, ":OME ")) ? TX_STACK_OME
+                                                                                : TX_STACK_NONE;
+}
+
+static bool load(const struct tx_directory *directory, int id, struct tx_tags *tags,
+                 struct tx_error *err)
+{
+    const struct tx_entry *entry = tx_directory_find(directory, id);
+    return !entry || tx_entry_load(directory->container, entry, tags, err);
+}
+
+bool tx_stack_read(const struct tx_directory *first, struct tx_stack **result, int *frames,
+                   struct tx_error *err)
+{
+    struct tx_stack *stack = calloc(1, sizeof *stack);
+    *result = NULL;
+    if (!stack)
+        return tx_fail_memory(err);
+    stack->big_endian = first->container->big_endian;
+    bool ok = load(first, TIFFTAG_IMAGEDESCRIPTION, &stack->tags, err) &&
+              load(first, TX_TAG_IMAGEJ_SIZES, &stack->tags, err) &&
+              load(first, TX_TAG_IMAGEJ_BLOCKS, &stack->tags, err);
+    const char *description = tx_stack_description(stack);
+    const struct tx_entry *planes = tx_directory_find(first, TX_TAG_METAMORPH_PLANES);
+    stack->kind = kind_of(description);
+
+    double claimed = stack->kind == TX_STACK_IMAGEJ     ? tx_imagej_frames(description)
+                     : stack->kind == TX_STACK_TIFFFILE ? tx_tifffile_frames(description, first)
+                     : planes                           ? (double)planes->count
+                                                        : 1;
+    *frames = (int)fmin(fmax(claimed, 1), INT_MAX);
+    if (ok && stack->kind != TX_STACK_NONE)
+        *result = stack;
+    else
+        tx_stack_free(stack);
+    return ok;
+}
+
+void tx_stack_free(struct tx_stack *stack)
+{
+    if (!stack)
+        return;
+    tx_tags_free(&stack->tags);
+    tx_ome_parts_free(stack->ome);
+    free(stack->series);
+    free(stack->planes);
+    free(stack);
+}
+
+bool tx_stack_place_pages(struct tx_stack *stack, int page_count, const char *path,
+                          struct tx_error *err)
+{
+    if (!stack)
+        return true;
+    stack->page_count = page_count;
+    return stack->kind == TX_STACK_IMAGEJ ? tx_imagej_place(stack, err)
+           : stack->kind == TX_STACK_OME  ? tx_ome_place(stack, path, err)
+                                          : tx_tifffile_place(stack, err);
+}
+
+void tx_metadata_join_stack(struct tx_metadata *metadata, const struct tx_stack *stack, int page)
+{
+    struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
+    enum tx_stack_kind own = kind_of(tx_tags_text(tags, TIFFTAG_IMAGEDESCRIPTION));
+    if (own == TX_STACK_IMAGEJ || own == TX_STACK_OME)
+        tx_tags_remove(tags, TIFFTAG_IMAGEDESCRIPTION);
+    metadata->stack = stack;
+    metadata->stack_page = page;
+}
+
+/* The source page that an output page is, or is the projection from. */
+static int source_page(const struct tx_change *change, int page)
+{
+    int stride = change->z_stride;
+    if (change->projected)
+        page = page / stride * stride * change->z_count + page % stride;
+    return change->first_page + page;
+}
+
+static bool select_planes(const struct tx_follow *follow, struct tx_selection *selection,
+                          struct tx_error *err)
+{
+    const struct tx_stack *stack = follow->source->stack;
+    const struct tx_change *change = follow->change;
+    if (!stack->planes || change->stacked ||
+        source_page(change, change->page_count - 1) >= stack->page_count)
+        return true;
+    struct tx_plane *planes = calloc(change->page_count, sizeof *planes);
+    selection->boxes = calloc(stack->series_count, sizeof *selection->boxes);
+    if (!planes || !selection->boxes) {
+        free(planes);
+        return tx_fail_memory(err);
+    }
+    for (int page = 0; page < change->page_count; page++)
+        planes[page] = stack->planes[source_page(change, page)];
+    struct tx_stack output = {.series_count = stack->series_count, .planes = planes};
+    if (!tx_stack_find_boxes(&output, 0, change->page_count, selection->boxes)) {
+        free(planes);
+        return true;
+    }
+    for (int page = 0; page < change->page_count; page++)
+        for (int axis = 0; axis < TX_AXES && planes[page].series >= 0; axis++)
+            planes[page].at[axis] -= selection->boxes[planes[page].series].start[axis];
+    selection->planes = planes;
+    return true;
+}
+
+/* Without its description, a page states the size of its texels as any TIFF or PNG does. */
+static void keep_size_as_resolution(struct tx_follow *follow)
+{
+    double density[2];
+    if (!tx_stack_density(follow->source, density))
+        return;
+    double size[2] = {100 / density[0], 100 / density[1]};
+    follow->result->resolution = (struct tx_resolution){0};
+    if (tx_follow_texel_size(follow, size))
+        follow->result->resolution =
+            (struct tx_resolution){1 / size[0], 1 / size[1], RESUNIT_CENTIMETER};
+    else
+        tx_follow_dropped(follow, "the resolution", "the warp leaves texels no one size");
+}
+
+static bool follow_description(struct tx_follow *follow, const struct tx_selection *selection,
+                               struct tx_error *err)
+{
+    const struct tx_stack *stack = follow->source->stack;
+    if (stack->kind == TX_STACK_IMAGEJ) {
+        if (stack->planes && !selection->planes)
+            tx_follow_dropped(follow, "ImageJ's axes", "the pages do not fill them");
+        return tx_imagej_follow(follow, selection, err);
+    }
+    if (selection->planes && !tx_ome_follow(follow, selection, err))
+        return false;
+    if (follow->result->stack_kind == TX_STACK_NONE) {
+        tx_follow_dropped(follow, "the OME description", "it does not fit the output's pages");
+        keep_size_as_resolution(follow);
+    }
+    return true;
+}
+
+bool tx_stack_follow(struct tx_follow *follow, struct tx_error *err)
+{
+    const struct tx_stack *stack = follow->source->stack;
+    const struct tx_change *change = follow->change;
+    bool describes_all = stack && stack->kind != TX_STACK_TIFFFILE;
+    if (describes_all && (change->to_picture || change->stacked)) {
+        if (stack->kind == TX_STACK_OME || stack->page_count > 1)
+            tx_notice(change->path, "dropped the ImageJ or OME description: only the size of "
+                                    "a texel carries over to a PNG or a new stack");
+        keep_size_as_resolution(follow);
+        return true;
+    }
+    const char *own = tx_tags_text(&follow->source->tags[TX_TAGS_MAIN], TIFFTAG_IMAGEDESCRIPTION);
+    /* Later pages have no description to state the size that only OME's knew. */
+    if (describes_all && stack->kind == TX_STACK_OME &&
+        follow->result->resolution.unit <= RESUNIT_NONE)
+        keep_size_as_resolution(follow);
+    bool shaped = !follow->source->from_picture && kind_of(own) == TX_STACK_TIFFFILE;
+    bool first = stack && change->page == 0;
+    struct tx_selection selection = {0};
+    bool ok = (!first || !(describes_all || shaped) || select_planes(follow, &selection, err)) &&
+              (!shaped || tx_tifffile_follow(follow, &selection, err)) &&
+              (!first || !describes_all || follow_description(follow, &selection, err));
+    free(selection.boxes);
+    free(selection.planes);
+    return ok;
+}

@@ -1,7 +1,0 @@
-/* XMP packets. */
-#pragma once
-
-#include "meta/content.h"
-
-/* The orientation that the packet states; 1 if there is none. */
-int tx_xmp_orientation(const struct tx_metadata *metadata);
