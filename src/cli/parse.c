@@ -240,9 +240,8 @@ static bool parse_step(struct tx_invocation *invocation, int argc, char **argv,
         else if (!apply(invocation, option, option->value ? optarg : NULL, err))
             return false;
     }
-    memcpy((void *)(operands + invocation->batch.input_count), (void *)(argv + optind),
-           (size_t)(argc - optind) * sizeof *argv);
-    invocation->batch.input_count += argc - optind;
+    while (optind < argc)
+        operands[invocation->batch.input_count++] = argv[optind++];
     *used = argc;
     return true;
 }
@@ -258,7 +257,7 @@ bool tx_parse_command_line(struct tx_invocation *invocation, int argc, char **ar
         return false;
     invocation->batch.inputs = operands;
     invocation->choice_count = 0;
-    for (int used; argc > 0 && !invocation->help; argc -= used, argv += used) {
+    for (int used = 0; argc > 0 && !invocation->help; argc -= used, argv += used) {
         if (!begin_step(invocation, argv[0], err) ||
             !parse_step(invocation, argc, argv, operands, &used, err) ||
             (invocation->command->check && !invocation->help &&

@@ -75,7 +75,7 @@ bool tx_is_foreign_image(const char *path)
         ".ktx", ".ktx2", ".psd", ".pdf", ".svg",  ".ico",  ".npz",  ".heif", ".jfif",
         ".j2k", ".pam",  ".qoi", ".pcx", ".dpx",  ".fits", ".dcm",  ".cr2",  ".cr3",
         ".raf", ".orf",  ".rw2", ".czi", ".nd2",  ".lif",  ".ecw",  ".sid",  NULL};
-    return tx_path_has_extension(path, extensions);
+    return tx_path_has_extension(path, extensions) && !tx_format_of_name(path);
 }
 
 bool tx_fail_foreign(const char *path, struct tx_error *err)
