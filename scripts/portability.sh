@@ -81,7 +81,7 @@ check_aarch64() {
     export PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/pkgconfig:$root/usr/share/pkgconfig
     build build/aarch64 -DTEXEL_CUDA=OFF -DTEXEL_WERROR=ON -DCMAKE_SYSTEM_NAME=Linux \
         -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_C_COMPILER="$clang" \
-        -DCMAKE_C_COMPILER_TARGET=aarch64-linux-gnu \
+        -DCMAKE_C_COMPILER_TARGET=aarch64-linux-gnu -DCMAKE_C_COMPILER_EXTERNAL_TOOLCHAIN=/usr \
         -DCMAKE_SYSROOT="$root" -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64
     same_samples build/aarch64 qemu-aarch64 build/aarch64/texel
 }
