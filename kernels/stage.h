@@ -129,7 +129,7 @@ struct tx_gradient {
 enum tx_stage_kind {
     TX_STAGE_MOVE,        /* copies bits; each axis is a table of indices */
     TX_STAGE_CONVERT,     /* loads and stores */
-    TX_STAGE_LOOKUP,      /* takes a u16 as an index into `texels` */
+    TX_STAGE_LOOKUP,      /* takes a u8 or u16 as an index into `texels` */
     TX_STAGE_RESIZE,      /* weights along each axis */
     TX_STAGE_RESIZE_MODE, /* votes over the texels that an output covers */
     TX_STAGE_WARP,

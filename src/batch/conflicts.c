@@ -16,9 +16,8 @@ struct scan {
     struct use *uses; /* two for each item, then the other files */
 };
 
-static void look_at_output(struct tx_worker *worker, void *context, size_t index)
+static void look_at_output(struct tx_worker *, void *context, size_t index)
 {
-    (void)worker;
     const struct scan *scan = context;
     struct tx_item *item = &scan->items->items[index];
     struct stat status, link;

@@ -105,9 +105,8 @@ static void shorten_absolute(struct tx_item *items, size_t count)
             items[i].relative = contained_part(items[i].input + common);
 }
 
-static bool add_listed(void *context, char *line, size_t number, struct tx_error *err)
+static bool add_listed(void *context, char *line, size_t, struct tx_error *err)
 {
-    (void)number;
     if (!*line || tx_is_folder(line)) /* as `find` prints them */
         return true;
     char *path = strdup(line);

@@ -35,9 +35,8 @@ static bool is_foreign_image(const char *path)
 }
 
 /* A pipe is not looked into, since that would use up what it holds. */
-static void inspect(struct tx_worker *worker, void *context, size_t index)
+static void inspect(struct tx_worker *, void *context, size_t index)
 {
-    (void)worker;
     const struct inspection *inspection = context;
     struct tx_item *item = &inspection->items->items[index];
     if (item->state != TX_ITEM_PENDING)

@@ -155,8 +155,7 @@ bool tx_record_stamp(int fd, bool by_content, uint64_t *stamp, struct tx_error *
     /* A network file system settles a file's time when a descriptor is closed. */
     if (close(dup(fd)) != 0 || fstat(fd, &status) != 0)
         return tx_fail(err, "cannot write: %s", strerror(errno));
-    int64_t facts[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-    *stamp = by_content ? 0 : tx_hash(0, facts, sizeof facts);
+    *stamp = by_content ? 0 : tx_content_stamp(&status);
     uint8_t block[1 << 16];
     for (int64_t offset = 0; by_content && offset < status.st_size;
          offset += (int64_t)sizeof block) {

@@ -28,9 +28,8 @@ bool tx_is_recorded(void *context, const struct tx_item *item)
 }
 
 /* An input that was replaced cannot be redone, so under --resume any options will do for it. */
-static void check_record(struct tx_worker *worker, void *context, size_t index)
+static void check_record(struct tx_worker *, void *context, size_t index)
 {
-    (void)worker;
     const struct tx_batch *batch = context;
     struct tx_item *item = &batch->items.items[index];
     if (item->state != TX_ITEM_PENDING || !item->exists)

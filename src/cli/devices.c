@@ -90,9 +90,8 @@ static bool check_devices(int gpus, bool json, bool *same, struct tx_error *err)
     return ok;
 }
 
-static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *worker)
+static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *)
 {
-    (void)worker;
     struct tx_error err;
     int gpus = 0;
     list_cpu(invocation->json);

@@ -30,9 +30,8 @@ static bool parse_spacing(const struct tx_argument *argument, struct tx_error *e
     return (spacing[0] > 0 && spacing[1] > 0) || tx_fail_usage(err, "a spacing must be above 0");
 }
 
-static bool check(struct tx_invocation *invocation, struct tx_error *err)
+static bool check(struct tx_invocation *invocation, struct tx_error *)
 {
-    (void)err;
     struct tx_gradient_step *gradient = &tx_current_step(invocation)->gradient;
     if (isnan(gradient->strength))
         gradient->strength = gradient->kind == TX_NORMAL ? 8 : 1;

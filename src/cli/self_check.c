@@ -121,9 +121,8 @@ static void generate(struct checker *checker, const struct kind *kind)
 }
 
 static bool read_generated(struct tx_supply *supply, struct tx_rect rect, uint8_t *dst,
-                           size_t pitch, struct tx_error *err)
+                           size_t pitch, struct tx_error *)
 {
-    (void)err;
     const struct checker *checker = (struct checker *)supply;
     size_t texel_size = tx_image_texel_size(&checker->image);
     tx_copy_rows(dst, pitch, checker->samples.data + (rect.y * WIDTH + rect.x) * texel_size,

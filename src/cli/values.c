@@ -97,9 +97,8 @@ bool tx_fail_form(const struct tx_argument *argument, const char *example, struc
     return tx_fail_usage(err, "expected %s, such as %s", argument->option->value, example);
 }
 
-bool tx_parse_switch(const struct tx_argument *argument, struct tx_error *err)
+bool tx_parse_switch(const struct tx_argument *argument, struct tx_error *)
 {
-    (void)err;
     *(bool *)argument->field = true;
     return true;
 }

@@ -84,9 +84,8 @@ struct span {
 };
 
 static bool read_span(void *context, uint8_t *data, size_t capacity, size_t *size,
-                      struct tx_error *err)
+                      struct tx_error *)
 {
-    (void)err;
     struct span *span = context;
     *size = TX_MIN(capacity, span->size);
     memcpy(data, span->data, *size);

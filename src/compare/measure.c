@@ -211,9 +211,8 @@ static bool suits_quick_loop(const struct measuring *self)
            sides[0].channels <= TX_QUICK_CHANNELS && self->tolerance->relative == 0;
 }
 
-static void measure_band(struct tx_worker *worker, void *context, size_t band)
+static void measure_band(struct tx_worker *, void *context, size_t band)
 {
-    (void)worker;
     struct measuring *self = context;
     const struct tx_side *side = &self->pair->sides[TX_EXPECTED];
     bool quick = suits_quick_loop(self);
@@ -252,9 +251,8 @@ struct scoring {
 };
 
 /* Works down narrow columns, so that the rows of a window stay in the cache. */
-static void score_band(struct tx_worker *worker, void *context, size_t band)
+static void score_band(struct tx_worker *, void *context, size_t band)
 {
-    (void)worker;
     struct scoring *self = context;
     const struct tx_side *sides = self->pair->sides;
     int window = self->window, channels = sides[0].channels;
@@ -308,9 +306,8 @@ struct ranging {
     double parts[MOST_BANDS][2];
 };
 
-static void range_band(struct tx_worker *worker, void *context, size_t band)
+static void range_band(struct tx_worker *, void *context, size_t band)
 {
-    (void)worker;
     struct ranging *self = context;
     const struct tx_side *side = self->side;
     double samples[TX_SPAN], range[2] = {INFINITY, -INFINITY};

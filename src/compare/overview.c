@@ -72,9 +72,8 @@ struct mapping {
     struct tx_discord_map *map;
 };
 
-static void map_row(struct tx_worker *worker, void *context, size_t row)
+static void map_row(struct tx_worker *, void *context, size_t row)
 {
-    (void)worker;
     const struct mapping *self = context;
     struct tx_rect overlap = tx_pair_overlap(self->pair);
     struct tx_rect rect = tx_cell_rect(overlap, self->cell_side, 0, (int)row);
@@ -166,9 +165,8 @@ static int level_of_cell(const struct reducing *self, struct tx_rect rect, int c
     return (int)((share > 0 ? TX_MIN(share, 1) : 0) * TX_LEVEL_TOP + 0.5);
 }
 
-static void reduce_row(struct tx_worker *worker, void *context, size_t y)
+static void reduce_row(struct tx_worker *, void *context, size_t y)
 {
-    (void)worker;
     const struct reducing *self = context;
     const struct tx_thumbnail *thumbnail = self->thumbnail;
     struct tx_rect whole = {0, 0, self->side->width, self->side->height};

@@ -201,9 +201,8 @@ struct tiling {
     size_t rank;
 };
 
-static void make_tile(struct tx_worker *worker, void *context, size_t index)
+static void make_tile(struct tx_worker *, void *context, size_t index)
 {
-    (void)worker;
     const struct tiling *tiling = context;
     struct report *self = tiling->report;
     const struct tx_comparison *comparison = ranked(self, tiling->rank);

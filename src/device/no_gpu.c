@@ -16,16 +16,13 @@ bool tx_gpu_count(int *count, struct tx_error *err)
     return tx_fail(err, "this texel was built without CUDA");
 }
 
-bool tx_gpu_describe(int index, struct tx_gpu_facts *facts, struct tx_error *err)
+bool tx_gpu_describe(int index, struct tx_gpu_facts *, struct tx_error *err)
 {
-    (void)facts;
     return tx_gpu_count(&index, err);
 }
 
-bool tx_gpu_open(int index, enum tx_binding binding, struct tx_device **device,
-                 struct tx_error *err)
+bool tx_gpu_open(int index, enum tx_binding, struct tx_device **device, struct tx_error *err)
 {
-    (void)binding;
     *device = NULL;
     return tx_gpu_count(&index, err);
 }

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/image.h"
+#include "base/shape.h"
 
 /* A regular file, read only through tx_read_at. The caller owns `fd`. */
 struct tx_input {
@@ -60,10 +61,8 @@ struct tx_page {
 
 struct tx_reader {
     const struct tx_format *format;
-    int page_count; /* as a user counts: without overviews, thumbnails and masks */
-    bool has_overviews;
+    struct tx_shape shape;
     const char *other_images; /* names images that are neither pages nor overviews, or NULL */
-    bool pages_alike;         /* all are known to take as many bytes as the first */
 
     /* Safe on any thread. Any number of pages may be open, the same one twice too; all must be
      * closed before the reader. Opening one reads no samples, and takes the same time whatever its

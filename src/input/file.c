@@ -1,7 +1,6 @@
 #include "input/file.h"
 
 #include "base/io.h"
-#include "meta/core/metadata.h"
 #include "meta/geo/sidecars.h"
 
 #include <errno.h>
@@ -39,11 +38,11 @@ static bool open_input(const char *path, bool bare, const char *temp, struct tx_
 }
 
 /* Makes the file one result of projecting all its pages, if their axes are named and include Z. */
-static bool pick_projection(struct tx_file *file, const struct tx_metadata *metadata,
-                            struct tx_error *err)
+static bool pick_projection(struct tx_file *file, struct tx_error *err)
 {
-    int total = file->reader->page_count, result = file->first_page, count, stride;
-    if (!tx_metadata_z_axis(metadata, 0, total, &count, &stride) || count == 1)
+    const struct tx_shape *shape = &file->reader->shape;
+    int total = shape->page_count, result = file->first_page, count, stride;
+    if (!tx_shape_z_axis(shape, 0, total, &count, &stride) || count == 1)
         return true;
     file->z_count = count;
     file->z_stride = stride;
@@ -60,30 +59,24 @@ static bool pick_projection(struct tx_file *file, const struct tx_metadata *meta
 
 static bool find_z_axis(struct tx_file *file, const struct tx_job_spec *spec, struct tx_error *err)
 {
-    struct tx_page *page;
-    if (!file->reader->open_page(file->reader, 0, &page, err))
+    const struct tx_shape *shape = &file->reader->shape;
+    tx_shape_z_axis(shape, file->first_page, file->page_count, &file->z_count, &file->z_stride);
+    if (spec->has_pages && !spec->has_page_range && !pick_projection(file, err))
         return false;
-    tx_metadata_z_axis(page->image.metadata, file->first_page, file->page_count, &file->z_count,
-                       &file->z_stride);
-    bool picked = !spec->has_pages || spec->has_page_range ||
-                  pick_projection(file, page->image.metadata, err);
-    if (!spec->has_pages && file->page_count > 1 && tx_metadata_hides_axes(page->image.metadata))
-        picked = tx_fail(err, "its OME description does not say which pages are Z planes, or lies "
-                              "in a file that is not "
-                              "beside it; pick those to project with --page N-M");
-    page->close(page);
-    if (picked && file->z_count == 1 && file->page_count > 1)
+    if (!spec->has_pages && file->page_count > 1 && shape->hides_axes)
+        return tx_fail(err, "its OME description does not say which pages are Z planes, or lies in "
+                            "a file that is not beside it; pick those to project with --page N-M");
+    if (file->z_count == 1 && file->page_count > 1)
         tx_notice(file->input.path,
                   "its axes are named and it has only one Z plane, so --project changes nothing");
-    if (picked && file->z_count < 1)
-        return tx_fail(err, "Z does not run evenly through these pages; --page N-M must pick as "
-                            "many planes of each channel and time");
-    return picked;
+    return file->z_count > 0 ||
+           tx_fail(err, "Z does not run evenly through these pages; --page N-M must pick as many "
+                        "planes of each channel and time");
 }
 
 static bool pick_pages(struct tx_file *file, const struct tx_job_spec *spec, struct tx_error *err)
 {
-    int total = file->reader->page_count;
+    int total = file->reader->shape.page_count;
     if (spec->has_pages && spec->last_page >= total)
         return tx_fail(err, "--page %d: it has %d page%s, counted from 0", spec->last_page, total,
                        total == 1 ? "" : "s");

@@ -1,8 +1,8 @@
 /* Everything that decides the bytes of an output. All zero means the defaults. */
 #pragma once
 
-#include "format/adapt.h"
 #include "format/format.h"
+#include "input/projection.h"
 #include "plan/request.h"
 
 struct tx_job_spec {

@@ -1,5 +1,8 @@
 #include "input/planned_page.h"
 
+#include "input/recolour.h"
+#include "plan/colours.h"
+
 static bool can_hold(const struct tx_image *image, double value)
 {
     return tx_type_is_float(image->type) ||
@@ -37,6 +40,13 @@ static bool declare(struct tx_image *image, const struct tx_request *request, st
     return true;
 }
 
+/* Whether a pass can give a palette's colours. */
+static bool expands_in_pass(const struct tx_planned_page *planned, const struct tx_image *image)
+{
+    return planned->treatment.expand && image->model == TX_MODEL_PALETTE && image->channels == 1 &&
+           tx_type_size(image->type) <= 2 && planned->file->z_count == 1;
+}
+
 static bool open_treated(struct tx_reader *reader, int index, struct tx_page **page,
                          struct tx_error *err)
 {
@@ -46,7 +56,7 @@ static bool open_treated(struct tx_reader *reader, int index, struct tx_page **p
     enum tx_model model = (*page)->image.model;
     bool ok = declare(&(*page)->image, planned->request, err);
     if (ok && model == TX_MODEL_PALETTE && planned->treatment.expand)
-        ok = tx_page_expand(page, err);
+        ok = expands_in_pass(planned, &(*page)->image) || tx_page_expand(page, err);
     else if (ok && (model == TX_MODEL_CMYK || model == TX_MODEL_LAB) && planned->treatment.to_srgb)
         ok = tx_page_to_srgb(page, planned->path, err);
     else if (ok && model == TX_MODEL_LAB && planned->treatment.offset_lab)
@@ -94,6 +104,11 @@ static bool open_and_plan(struct tx_planned_page *planned, const struct tx_job_s
     struct tx_subject subject = {.image = planned->page->image,
                                  .path = planned->path,
                                  .lab_offset = planned->treatment.offset_lab};
+    if (expands_in_pass(planned, &subject.image)) {
+        subject.indexed = &planned->page->image;
+        subject.image = tx_image_expanded(subject.indexed);
+        heed_alpha_option(&subject.image, planned->request);
+    }
     return (planned->file->z_count == 1 || project(planned, spec, &subject, err)) &&
            tx_plan_steps(&planned->plan, planned->request, &subject, err);
 }
@@ -109,9 +124,7 @@ bool tx_planned_page_open(struct tx_planned_page *planned, struct tx_file *file,
     planned->output_page = output_page;
     planned->treatment = treatment;
     planned->request = request;
-    planned->treated = (struct tx_reader){.format = file->reader->format,
-                                          .page_count = file->reader->page_count,
-                                          .open_page = open_treated};
+    planned->treated = (struct tx_reader){.open_page = open_treated};
     if (!open_and_plan(planned, spec, err))
         return false;
 

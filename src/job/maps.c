@@ -17,9 +17,8 @@ static bool check_shape(const struct tx_sequence *sequence, const struct tx_imag
     return true;
 }
 
-static void index_strip(struct tx_worker *worker, void *map, size_t strip)
+static void index_strip(struct tx_worker *, void *map, size_t strip)
 {
-    (void)worker;
     tx_map_index_strip(map, strip);
 }
 

@@ -1,6 +1,7 @@
 #include "job/write.h"
 
 #include "base/matrix.h"
+#include "input/recolour.h"
 #include "job/agreement.h"
 #include "job/overviews.h"
 #include "meta/core/metadata.h"
@@ -97,7 +98,7 @@ static bool follow_metadata(const struct write_pipeline *self, int index,
         .page = index,
         .page_count = sequence->page_count,
         .first_page = tx_first_source_page(planned->file, TX_MAX(sequence->only_page, 0)),
-        .source_page_count = planned->file->reader->page_count,
+        .source_page_count = planned->file->reader->shape.page_count,
         .projected = projected,
         .z_count = planned->file->z_count,
         .z_stride = planned->file->z_stride,
@@ -118,7 +119,7 @@ static bool estimate_size(const struct write_pipeline *self, const struct tx_pla
     struct tx_sequence *sequence = self->sequence;
     double output = (double)tx_image_row_size(&first->image) * first->image.height;
     double input = (double)tx_image_row_size(&first->source) * first->source.height, total = output;
-    bool alike = sequence->path_count == 1 && sequence->file->reader->pages_alike;
+    bool alike = sequence->path_count == 1 && sequence->file->reader->shape.pages_alike;
     if (alike)
         total *= sequence->page_count;
     for (int index = 1, output_page; !alike && index < sequence->page_count; index++) {
@@ -210,7 +211,7 @@ static void mention_losses(const struct write_pipeline *self, const struct tx_pl
         tx_metadata_is_georeferenced(plan->source.metadata))
         tx_notice(planned->path, "dropped the georeferencing, which only TIFF holds");
     const struct tx_reader *reader = planned->file->reader;
-    if (reader->has_overviews && !self->sequence->spec->pyramid)
+    if (reader->shape.has_levels && !self->sequence->spec->pyramid)
         tx_notice(planned->path, "dropped the overviews; --pyramid makes new ones in a TIFF");
     if (reader->other_images)
         tx_notice(planned->path, "dropped %s", reader->other_images);
@@ -237,7 +238,8 @@ static bool open_full_page(struct write_pipeline *self, struct tx_worker *worker
         (index == 0 && !open_writer(self, planned, err)))
         return false;
     mention_losses(self, planned);
-    return !planned->plan.default_filter || tx_watch_for_labels(&planned->page, planned->path, err);
+    return !planned->plan.default_filter || planned->page->image.palette ||
+           tx_watch_for_labels(&planned->page, planned->path, err);
 }
 
 static bool open_page(struct tx_pipeline *pipeline, struct tx_worker *worker, int index,
@@ -300,9 +302,8 @@ static bool end(struct tx_pipeline *pipeline, struct tx_planned_page *planned, s
     return self->writer->end_page(self->writer, err) || tx_blame(err, self->destination->path);
 }
 
-static void close_page(struct tx_pipeline *pipeline, struct tx_planned_page *planned)
+static void close_page(struct tx_pipeline *, struct tx_planned_page *planned)
 {
-    (void)pipeline;
     struct page_state *state = planned->state;
     if (!state)
         return;

@@ -142,9 +142,8 @@ static void follow_main_tags(struct tx_follow *follow)
         tx_follow_dropped(follow, follow->source->lost, "texel cannot carry it over");
 }
 
-static bool is_any_text(const struct tx_text *text)
+static bool is_any_text(const struct tx_text *)
 {
-    (void)text;
     return true;
 }
 

@@ -55,12 +55,13 @@ static void describe_size(const struct tx_metadata *metadata, json_t *object)
 /* Slowest first, as in "T=2 Z=3 C=2". The axis that changes first along the pages is fastest. */
 static json_t *axes_text(const struct tx_stack *stack, const struct tx_box *box)
 {
-    const struct tx_plane *first = &stack->planes[box->first_page];
+    const struct tx_plane *first = &stack->shape->planes[box->first_page];
     char text[64];
     char *start = text + sizeof text - 1;
     *start = '\0';
     bool told[TX_AXES] = {false};
-    for (const struct tx_plane *plane = first; plane < stack->planes + stack->page_count; plane++) {
+    for (const struct tx_plane *plane = first;
+         plane < stack->shape->planes + stack->shape->page_count; plane++) {
         for (int axis = 0; axis < TX_AXES && plane->series == first->series; axis++) {
             if (told[axis] || plane->at[axis] == first->at[axis])
                 continue;
@@ -79,11 +80,11 @@ static void describe_stack(const struct tx_stack *stack, int page, json_t *objec
     if (stack->kind != TX_STACK_TIFFFILE)
         json_object_set_new(object, "stack",
                             json_string(stack->kind == TX_STACK_OME ? "ome" : "imagej"));
-    if (stack->series_count > 1)
-        json_object_set_new(object, "series", json_integer(stack->series_count));
-    int series = stack->planes ? stack->planes[page].series : -1;
-    struct tx_box *boxes = series >= 0 ? calloc(stack->series_count, sizeof *boxes) : NULL;
-    if (boxes && tx_stack_find_boxes(stack, 0, stack->page_count, boxes))
+    if (stack->shape->series_count > 1)
+        json_object_set_new(object, "series", json_integer(stack->shape->series_count));
+    int series = stack->shape->planes ? stack->shape->planes[page].series : -1;
+    struct tx_box *boxes = series >= 0 ? calloc(stack->shape->series_count, sizeof *boxes) : NULL;
+    if (boxes && tx_shape_find_boxes(stack->shape, boxes))
         json_object_set_new(object, "axes", axes_text(stack, &boxes[series]));
     free(boxes);
 }

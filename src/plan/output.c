@@ -237,7 +237,8 @@ static bool apply_colormap(struct tx_plan *plan, const struct tx_request *reques
     pass->stage.store.type = TX_U8;
     pass->stage.store.bands = (int)channels;
     uint8_t colours[TX_COLORMAP_LEVELS + 1][3],
-        *table = tx_pass_add_table(pass, channels * TX_COUNT(colours), &pass->stage.texels, err);
+        *table =
+            tx_pass_add_table(pass, channels * TX_COUNT(colours) + 1, &pass->stage.texels, err);
     if (!table)
         return false;
     tx_colormap_fill(request->colormap, colours);

@@ -53,8 +53,9 @@ struct tx_plan {
 /* A page as its samples will come. */
 struct tx_subject {
     struct tx_image image;
-    const char *path; /* for notices */
-    bool floating;    /* they are floats as described above, of `held_type` */
+    const struct tx_image *indexed; /* if not NULL they come so, and `image` is their expansion */
+    const char *path;               /* for notices */
+    bool floating;                  /* they are floats as described above, of `held_type` */
     enum tx_type held_type;
     bool lab_offset; /* Lab's a and b are offset by half the range, not two's complement */
 };

@@ -1,4 +1,5 @@
 #include "base/matrix.h"
+#include "plan/colours.h"
 #include "plan/passes.h"
 
 #include <stdlib.h>
@@ -59,6 +60,8 @@ bool tx_plan_steps(struct tx_plan *plan, const struct tx_request *request,
     plan->image.mask = false;
     plan->wants_colours = image->model == TX_MODEL_PALETTE && names_channels(request);
 
+    if (subject->indexed && !tx_plan_expansion(plan, subject->indexed, err))
+        return false;
     if (image->orientation != 1 && !request->no_orient && !turn_upright(plan, err))
         return false;
     tx_matrix_invert(plan->matrix, plan->to_stored);

@@ -38,11 +38,9 @@ static bool map_temporary(struct tx_raster *raster, size_t size, const char *tem
     return true;
 }
 
-static bool open_page(struct tx_pipeline *pipeline, struct tx_worker *worker, int index,
+static bool open_page(struct tx_pipeline *pipeline, struct tx_worker *, int,
                       struct tx_planned_page *planned, struct tx_error *err)
 {
-    (void)worker;
-    (void)index;
     const struct raster_pipeline *self = (struct raster_pipeline *)pipeline;
     struct tx_plan *plan = &planned->plan;
     if (!tx_sequence_open_page(self->sequence, self->index, &self->sequence->spec->request,
@@ -70,13 +68,9 @@ static bool open_page(struct tx_pipeline *pipeline, struct tx_worker *worker, in
     return reserved;
 }
 
-static bool digest(struct tx_pipeline *pipeline, struct tx_planned_page *planned,
-                   struct tx_rect rect, struct tx_buffer *samples, struct tx_chunk *chunk,
-                   struct tx_error *err)
+static bool digest(struct tx_pipeline *pipeline, struct tx_planned_page *, struct tx_rect rect,
+                   struct tx_buffer *samples, struct tx_chunk *, struct tx_error *)
 {
-    (void)planned;
-    (void)chunk;
-    (void)err;
     const struct tx_raster *raster = ((struct raster_pipeline *)pipeline)->raster;
     size_t row_size = tx_image_row_size(&raster->image);
     memcpy(raster->samples + rect.y * row_size, samples->data, rect.height * row_size);

@@ -22,10 +22,9 @@ int tx_scan_series(const struct tx_scan *scan, const struct tx_planned_page *pla
     return channel == planned->plan.image.alpha ? TX_ALPHA_SERIES : TX_COLOUR_SERIES;
 }
 
-static bool open_page(struct tx_pipeline *pipeline, struct tx_worker *worker, int index,
+static bool open_page(struct tx_pipeline *pipeline, struct tx_worker *, int index,
                       struct tx_planned_page *planned, struct tx_error *err)
 {
-    (void)worker;
     const struct scan_pipeline *self = (struct scan_pipeline *)pipeline;
     struct tx_plan *plan = &planned->plan;
     if (!tx_scan_open_page(self->scan, index, self->histogram->search->series, planned, err))
@@ -74,11 +73,9 @@ static bool digest(struct tx_pipeline *pipeline, struct tx_planned_page *planned
 }
 
 /* Sums are added in order, so that a mean does not depend on the threads. */
-static bool put(struct tx_pipeline *pipeline, struct tx_planned_page *planned, struct tx_rect rect,
-                struct tx_chunk *chunk, struct tx_error *err)
+static bool put(struct tx_pipeline *pipeline, struct tx_planned_page *planned, struct tx_rect,
+                struct tx_chunk *chunk, struct tx_error *)
 {
-    (void)rect;
-    (void)err;
     const struct scan_pipeline *self = (struct scan_pipeline *)pipeline;
     struct findings found = findings_in(chunk, planned->plan.image.channels);
     for (int c = 0; c < planned->plan.image.channels; found.values += found.counts[c++]) {

@@ -16,10 +16,9 @@ struct value_counts {
     uint64_t *counts; /* for each series, from the lowest value up */
 };
 
-static bool open_page(struct tx_pipeline *pipeline, struct tx_worker *worker, int index,
+static bool open_page(struct tx_pipeline *pipeline, struct tx_worker *, int index,
                       struct tx_planned_page *planned, struct tx_error *err)
 {
-    (void)worker;
     struct value_counts *self = (struct value_counts *)pipeline;
     struct tx_plan *plan = &planned->plan;
     if (!tx_scan_open_page(self->scan, index, self->series, planned, err))
@@ -79,11 +78,9 @@ static bool digest(struct tx_pipeline *pipeline, struct tx_planned_page *planned
     return true;
 }
 
-static bool put(struct tx_pipeline *pipeline, struct tx_planned_page *planned, struct tx_rect rect,
-                struct tx_chunk *chunk, struct tx_error *err)
+static bool put(struct tx_pipeline *pipeline, struct tx_planned_page *planned, struct tx_rect,
+                struct tx_chunk *chunk, struct tx_error *)
 {
-    (void)rect;
-    (void)err;
     const struct value_counts *self = (struct value_counts *)pipeline;
     size_t half = self->levels / 2;
     for (int t = 0; t < tables_of(self, planned); t++) {

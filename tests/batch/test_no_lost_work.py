@@ -140,6 +140,16 @@ def test_two_runs_on_a_network_folder_publish_whole_files(texel, tmp_path, locks
     assert load(tmp_path / "out.png").samples.size and not leftovers(tmp_path)
 
 
+def test_a_run_that_waited_replaces_what_was_written_meanwhile(texel, tmp_path):
+    make_inputs(tmp_path, ["a.png"])
+    with paused(texel, LONG_JOB, "a.png -o out.png", umask=0o077) as first:
+        second = texel.start("copy a.png -o out.png", umask=0o022, stderr=subprocess.PIPE)
+        assert b"waiting" in second.stderr.read1()
+    assert (first.returncode, second.wait()) == (0, 0)
+    second.stderr.close()
+    assert (tmp_path / "out.png").stat().st_mode & 0o777 == 0o600
+
+
 def test_an_image_in_another_format_fails_by_name(texel, tmp_path):
     (tmp_path / "in").mkdir()
     for name in ("a.gif", "b.gif"):

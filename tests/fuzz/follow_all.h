@@ -4,6 +4,7 @@
 #include "format/png/metadata.h"
 #include "meta/core/content.h"
 #include "meta/geo/ground.h"
+#include "meta/microscopy/stack.h"
 
 #include <stdlib.h>
 
@@ -90,9 +91,11 @@ static void follow_all(const struct tx_image *image, int page, int pages)
     follow_change(change, doubled);
 
     change.strip = true;
-    change.projected = tx_metadata_z_axis(image->metadata, page, pages - page, &change.z_count,
-                                          &change.z_stride) &&
-                       change.z_count;
+    const struct tx_stack *stack = image->metadata ? image->metadata->stack : NULL;
+    change.projected =
+        stack &&
+        tx_shape_z_axis(stack->shape, page, pages - page, &change.z_count, &change.z_stride) &&
+        change.z_count;
     change.page_count = change.projected ? (pages - page) / change.z_count : 1;
     follow_change(change, doubled);
 

@@ -46,11 +46,12 @@ static void read_directory(const struct tx_container *container, int pages)
     struct tx_directory directory;
     struct tx_metadata *metadata;
     struct tx_stack *stack;
+    struct tx_shape shape = {.page_count = pages};
     if (!tx_directory_read(container, 0, &directory, &err) ||
         !tx_metadata_create(&metadata, &err) ||
         !tx_metadata_read_directory(metadata, &directory, &err) ||
         !tx_stack_read(&directory, &stack, &(int){0}, &err) ||
-        !tx_stack_place_pages(stack, pages, NULL, &err))
+        !tx_stack_place_pages(stack, &shape, NULL, &err))
         abort();
     struct tx_image image = tx_image_plain(8, 6, 1, TX_U16);
     image.metadata = metadata;
@@ -60,6 +61,7 @@ static void read_directory(const struct tx_container *container, int pages)
         follow_all(&image, page, pages);
     }
     tx_stack_free(stack);
+    tx_shape_free(&shape);
     tx_metadata_free(metadata);
     tx_directory_free(&directory);
 }

@@ -37,7 +37,7 @@ static inline void read_all(const struct tx_format *format, struct tx_read_optio
     bool ok = format->open_reader(&input, &options, &reader, &err);
     if (ok) {
         struct tx_page *page;
-        EXPECT(reader->open_page(reader, reader->page_count - 1, &page, &err));
+        EXPECT(reader->open_page(reader, reader->shape.page_count - 1, &page, &err));
         ok = read_page(page, &err);
         page->close(page);
         reader->close(reader);

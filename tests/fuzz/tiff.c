@@ -2,8 +2,10 @@
 #include "follow_all.h"
 
 #include "base/io.h"
-#include "format/adapt.h"
+#include "format/format.h"
 #include "format/tiff/tiff.h"
+#include "input/projection.h"
+#include "input/recolour.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -82,7 +84,7 @@ static void round_trip(struct tx_image image, const uint8_t *samples, size_t cho
     struct tx_reader *reader;
     struct tx_page *page;
     struct tx_buffer again = {0};
-    require(tx_tiff_open_reader(&input, &options, &reader, &err));
+    require(tx_tiff_format.open_reader(&input, &options, &reader, &err));
     require(reader->open_page(reader, 0, &page, &err));
     require(page->image.channels == image.channels && read_all(page, &again));
     require(memcmp(again.data, samples, tx_image_row_size(&image) * image.height) == 0);
@@ -98,7 +100,7 @@ static void read_page(struct tx_reader *reader, int index, size_t choice)
     struct tx_buffer samples = {0};
     if (!reader->open_page(reader, index, &page, &err))
         return;
-    follow_all(&page->image, index, reader->page_count);
+    follow_all(&page->image, index, reader->shape.page_count);
     if (page->image.model == TX_MODEL_PALETTE && choice % 5 < 2)
         require(tx_page_expand(&page, &err));
     if (page->image.model >= TX_MODEL_CMYK && choice % 5 < 2)
@@ -125,10 +127,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct tx_input input = {memfd_create("input", 0), size, NULL, 0, size % 3 == 0};
     struct tx_reader *reader;
     require(tx_write_at(input.fd, data, size, 0, &err));
-    if (tx_tiff_recognise(data, size) && tx_tiff_open_reader(&input, &options, &reader, &err)) {
-        for (int index = 0; index < TX_MIN(reader->page_count, MAX_PAGES); index++)
+    if (tx_tiff_format.recognise(data, size) &&
+        tx_tiff_format.open_reader(&input, &options, &reader, &err)) {
+        for (int index = 0; index < TX_MIN(reader->shape.page_count, MAX_PAGES); index++)
             read_page(reader, index, size);
-        if (reader->page_count > 1)
+        if (reader->shape.page_count > 1)
             project(reader, size % 2 ? TX_PROJECT_MAX : TX_PROJECT_MEAN);
         reader->close(reader);
     }

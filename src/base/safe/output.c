@@ -60,20 +60,23 @@ static bool fail_to_write(struct tx_error *err)
     return tx_fail(err, "cannot write: %s", strerror(errno));
 }
 
-static bool open_regular(struct tx_output *output, const struct stat *old, struct tx_error *err)
+static bool open_regular(struct tx_output *output, bool existed, struct tx_error *err)
 {
-    if (old && access(output->destination, W_OK) != 0)
+    if (existed && access(output->destination, W_OK) != 0)
         return fail_to_write(err);
     output->folder = tx_path_beside(output->destination, ".");
     if (!output->folder ||
-        !tx_temporary_create(&output->temporary, output->destination, old ? 0600 : 0666))
+        !tx_temporary_create(&output->temporary, output->destination, existed ? 0600 : 0666))
         return errno == ENOENT ? tx_fail(err, "cannot write: its folder does not exist")
                                : fail_to_write(err);
     output->fd = output->temporary.fd;
-    output->replaces = old != NULL;
-    if (old)
-        tx_inherit_permissions(output->fd, output->destination, old);
-    return true;
+
+    /* That may have waited for another run, whose file is then the one to be replaced. */
+    struct stat old;
+    output->replaces = stat(output->destination, &old) == 0 && S_ISREG(old.st_mode);
+    if (output->replaces)
+        tx_inherit_permissions(output->fd, output->destination, &old);
+    return !output->replaces || access(output->destination, W_OK) == 0 || fail_to_write(err);
 }
 
 static bool open_named(struct tx_output *output, const char *temp, struct tx_error *err)
@@ -90,7 +93,7 @@ static bool open_named(struct tx_output *output, const char *temp, struct tx_err
         return tx_fail(err, "cannot write: %s", strerror(EBADF));
     if (output->descriptor >= 0 || (exists && !S_ISREG(status.st_mode)))
         return tx_open_unlinked(temp, &output->fd, err);
-    return open_regular(output, exists ? &status : NULL, err);
+    return open_regular(output, exists, err);
 }
 
 bool tx_output_open(struct tx_output *output, const char *path, const char *temp,

@@ -6,6 +6,7 @@
 #include <cuda_runtime.h>
 
 extern "C" {
+#include "base/cuda/memory.h"
 #include "codec/cuda/coder.h"
 }
 
@@ -80,14 +81,6 @@ struct tx_gpu_batch {
 /* Each queues kernels, in this order; cudaGetLastError tells how that went. */
 void tx_gpu_filter_rows(const tx_gpu_batch &batch, cudaStream_t stream);
 void tx_gpu_code_runs(const tx_gpu_batch &batch, cudaStream_t stream);
-
-static inline bool tx_coder_ok(cudaError_t status, tx_error *err)
-{
-    if (status == cudaSuccess)
-        return true;
-    cudaGetLastError(); /* or the thread's next launch would report it again */
-    return tx_fail(err, "the GPU failed while encoding: %s", cudaGetErrorString(status));
-}
 
 static __device__ __forceinline__ uint32_t tx_warp_sum(uint32_t value)
 {

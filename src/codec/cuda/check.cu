@@ -33,9 +33,9 @@ bool check_trial(checker &self, int number, tx_error *err)
     for (int i = 0; i < MOST_CHUNKS; i++)
         chunks[i] = &self.theirs[i];
     if (!tx_trial_fill(&trial, (uint64_t)number, &self.samples, err) ||
-        !tx_coder_ok(cudaMemcpyAsync(self.on_gpu, self.samples.data, trial.row_size * trial.rows,
-                                     cudaMemcpyHostToDevice, cudaStreamPerThread),
-                     err) ||
+        !tx_cuda_ok(cudaMemcpyAsync(self.on_gpu, self.samples.data, trial.row_size * trial.rows,
+                                    cudaMemcpyHostToDevice, cudaStreamPerThread),
+                    "while encoding", err) ||
         !tx_gpu_deflate_chunks(self.coder, cudaStreamPerThread, &trial.coding, &rows, chunks, err))
         return false;
 
@@ -55,7 +55,7 @@ bool tx_gpu_coder_check(tx_error *err)
 {
     checker self = {};
     bool ok = tx_gpu_coder_open(&self.coder, err) &&
-              tx_coder_ok(cudaMalloc(&self.on_gpu, 2 * LARGEST_TRIAL), err);
+              tx_cuda_ok(cudaMalloc(&self.on_gpu, 2 * LARGEST_TRIAL), "while encoding", err);
     for (int number = 0; ok && number < TRIALS; number++)
         ok = check_trial(self, number, err);
     if (ok && tx_gpu_coder_count(self.coder) < TRIALS / 2)
@@ -67,5 +67,5 @@ bool tx_gpu_coder_check(tx_error *err)
     tx_buffer_free(&self.ours.bytes);
     for (tx_chunk &chunk : self.theirs)
         tx_buffer_free(&chunk.bytes);
-    return ok && tx_coder_ok(freed, err);
+    return ok && tx_cuda_ok(freed, "while encoding", err);
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 extern "C" {
-#include "base/cuda/memory.h"
 #include "codec/frame.h"
 }
 
@@ -105,8 +104,8 @@ bool tx_gpu_deflate_chunks(tx_gpu_coder *coder, void *stream, const tx_coding *c
 
     tx_gpu_filter_rows(batch, (cudaStream_t)stream);
     tx_gpu_code_runs(batch, (cudaStream_t)stream);
-    if (!tx_coder_ok(cudaGetLastError(), err) ||
-        !tx_coder_ok(cudaStreamSynchronize((cudaStream_t)stream), err))
+    if (!tx_cuda_ok(cudaGetLastError(), "while encoding", err) ||
+        !tx_cuda_ok(cudaStreamSynchronize((cudaStream_t)stream), "while encoding", err))
         return false;
     for (uint32_t i = 0; i < batch.chunk_count; i++) {
         coder->count += batch.results[i].bits != 0;

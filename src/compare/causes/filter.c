@@ -111,10 +111,9 @@ static double sigma_of(const struct kernel *kernel)
 
 /* What a blur of EXPECTED lost cannot be predicted from it, so then ACTUAL is blurred instead.
  * That would also remove noise; but noise has nothing in common with EXPECTED's own detail. */
-bool tx_fit_filter(const struct tx_inquiry *inquiry, const struct tx_guess *base, int variant,
+bool tx_fit_filter(const struct tx_inquiry *inquiry, const struct tx_guess *base, int,
                    struct tx_guess *next)
 {
-    (void)variant;
     struct kernel forward = fit_kernel(inquiry, base->predicted, inquiry->observed);
     if (!(forward.remaining < 0.8))
         return false;

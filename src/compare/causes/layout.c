@@ -321,10 +321,9 @@ static json_t *channels_cause(const struct tx_layout *layout, int channels)
                     lettered ? ")" : "");
 }
 
-bool tx_fit_channels(const struct tx_inquiry *inquiry, const struct tx_guess *base, int variant,
+bool tx_fit_channels(const struct tx_inquiry *inquiry, const struct tx_guess *base, int,
                      struct tx_guess *next)
 {
-    (void)variant;
     int channels = inquiry->channels;
     for (int to = 0; channels <= TX_MOST_REORDERED && to < channels; to++) {
         double least = 0.95 * unlikeness(inquiry, base, to, to);

@@ -320,10 +320,9 @@ static void clip_overshoot(const struct tx_inquiry *inquiry, double *samples)
         samples[i] = isfinite(samples[i]) ? TX_CLAMP(samples[i], low, high) : NAN;
 }
 
-bool tx_fit_motion(const struct tx_inquiry *inquiry, const struct tx_guess *base, int variant,
+bool tx_fit_motion(const struct tx_inquiry *inquiry, const struct tx_guess *base, int,
                    struct tx_guess *next)
 {
-    (void)variant;
     struct fitting self = {inquiry,
                            &base->layout,
                            {inquiry->actual.width, inquiry->actual.height},

@@ -145,10 +145,9 @@ static json_t *grid_cause(const struct grid *grid)
                     grid->mode == DOWN ? "truncated" : "rounded", grid->step);
 }
 
-bool tx_fit_grid(const struct tx_inquiry *inquiry, const struct tx_guess *base, int variant,
+bool tx_fit_grid(const struct tx_inquiry *inquiry, const struct tx_guess *base, int,
                  struct tx_guess *next)
 {
-    (void)variant;
     struct grid_search search = {.inquiry = inquiry};
     tx_pick_tones(inquiry, base, &search.tones);
     if (search.tones.count < FEWEST_ROUNDED || base->blurred)

@@ -131,10 +131,9 @@ static struct curve fit_curve(const struct tx_inquiry *inquiry, const struct tx_
     return best;
 }
 
-bool tx_fit_gamma(const struct tx_inquiry *inquiry, const struct tx_guess *base, int variant,
+bool tx_fit_gamma(const struct tx_inquiry *inquiry, const struct tx_guess *base, int,
                   struct tx_guess *next)
 {
-    (void)variant;
     struct tx_tones tones;
     tx_pick_tones(inquiry, base, &tones);
     struct curve curve = fit_curve(inquiry, &tones);
@@ -315,10 +314,9 @@ json_t *tx_byte_order_cause(const struct tx_inquiry *inquiry)
 }
 
 /* For integers that gained noise after the swap, which swapping back would blow up. */
-bool tx_fit_swapped(const struct tx_inquiry *inquiry, const struct tx_guess *base, int variant,
+bool tx_fit_swapped(const struct tx_inquiry *inquiry, const struct tx_guess *base, int,
                     struct tx_guess *next)
 {
-    (void)variant;
     enum tx_type type = inquiry->actual.raster.image.type;
     if (tx_type_is_float(type) || tx_type_size(type) == 1 || !inquiry->actual.plain)
         return false;

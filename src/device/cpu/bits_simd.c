@@ -9,13 +9,14 @@
 static void lookup_strip(const struct tx_task *task, int x, int y, int count)
 {
     size_t size = tx_store_texel_size(&task->stage.store);
-    const uint16_t *indices =
-        (const uint16_t *)(task->input.data + window_offset(task, 1, tx_window_index(task, 1, y))) +
-        tx_window_index(task, 0, x);
+    const uint8_t *indices = task->input.data +
+                             window_offset(task, 1, tx_window_index(task, 1, y)) +
+                             window_offset(task, 0, tx_window_index(task, 0, x));
     ptrdiff_t offsets[WARP_RUN];
+    int index_size = tx_type_size(task->stage.load.type) == 1 ? 1 : 2;
     for (int k = 0; k < count; k++)
-        offsets[k] = (ptrdiff_t)(indices[k] * size);
-    gather_units(tx_table_texel(task, 0), offsets, tx_table_texel(task, 0), size, count, size,
+        offsets[k] = (ptrdiff_t)((uint32_t)tx_get_bits(indices, index_size, k) * (uint32_t)size);
+    gather_units(tx_table_texel(task, 0), offsets, NULL, size, count, size,
                  tx_task_texel(task, x, y));
 }
 
@@ -93,10 +94,8 @@ static void hardware_strip(const struct tx_task *task, int x, int y, int count)
         hardware_texel(task, x + k, y);
 }
 
-static bool run_strips(const struct tx_task *task, struct tx_workspace *space, struct tx_error *err)
+static bool run_strips(const struct tx_task *task, struct tx_workspace *, struct tx_error *)
 {
-    (void)space;
-    (void)err;
     enum tx_stage_kind kind = task->stage.kind;
     void (*run)(const struct tx_task *, int, int, int) = kind == TX_STAGE_LOOKUP ? lookup_strip
                                                          : kind == TX_STAGE_WARP_NEAREST

@@ -22,10 +22,9 @@ static bool reserve(struct tx_device *device, int slot, size_t size, uint8_t **d
     return true;
 }
 
-static bool run(struct tx_device *device, int slot, const struct tx_pass *pass,
-                struct tx_task *task, bool fresh, struct tx_error *err)
+static bool run(struct tx_device *device, int slot, const struct tx_pass *, struct tx_task *task,
+                bool fresh, struct tx_error *err)
 {
-    (void)pass;
     struct cpu *cpu = (struct cpu *)device;
     const struct tx_runners *arithmetic = task->stage.precise
                                               ? TX_ISA_TABLE(tx_double_runners, cpu->isa)
@@ -37,10 +36,8 @@ static bool run(struct tx_device *device, int slot, const struct tx_pass *pass,
     return runner(task, &cpu->spaces[slot], err);
 }
 
-static bool probe(struct tx_device *device, const struct tx_probe *request, struct tx_error *err)
+static bool probe(struct tx_device *, const struct tx_probe *request, struct tx_error *)
 {
-    (void)device;
-    (void)err;
     for (int p = 0; p < request->count; p++)
         tx_texture_read(request, p);
     return true;

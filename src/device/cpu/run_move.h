@@ -182,10 +182,8 @@ static void move_strip(const struct tx_task *task, int x, int count)
 }
 
 /* Goes down strips of columns, so that a transposing move reads few rows at a time. */
-static bool run_move(const struct tx_task *task, struct tx_workspace *space, struct tx_error *err)
+static bool run_move(const struct tx_task *task, struct tx_workspace *, struct tx_error *)
 {
-    (void)space;
-    (void)err;
     int right = task->rect.x + task->rect.width;
     for (int x = task->rect.x; x < right; x += STRIP)
         move_strip(task, x, TX_MIN(STRIP, right - x));

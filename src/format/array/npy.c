@@ -2,7 +2,6 @@
  * and the array. */
 #include "base/io.h"
 #include "format/array/array.h"
-#include "format/array/raw.h"
 #include "format/format.h"
 
 #include <inttypes.h>
@@ -20,7 +19,7 @@ struct shape {
     int64_t sizes[TX_ARRAY_AXES];
 };
 
-bool tx_npy_recognise(const uint8_t *head, size_t size)
+static bool recognise(const uint8_t *head, size_t size)
 {
     return size >= MAGIC_SIZE && memcmp(head, magic, MAGIC_SIZE) == 0;
 }
@@ -134,7 +133,7 @@ static bool read_dictionary(int fd, char **dictionary, uint64_t *end, struct tx_
     return false;
 }
 
-bool tx_npy_open_reader(const struct tx_input *input, const struct tx_read_options *options,
+static bool open_reader(const struct tx_input *input, const struct tx_read_options *options,
                         struct tx_reader **reader, struct tx_error *err)
 {
     struct tx_array array = {.sizes = {1, 1, 1, 1}};
@@ -178,18 +177,13 @@ static size_t write_header(char *header, const struct tx_image *image, int page_
     return TX_ARRAY_HEADER_SIZE;
 }
 
-bool tx_npy_open_writer(const struct tx_output_file *file, const struct tx_write_options *options,
+static bool open_writer(const struct tx_output_file *file, const struct tx_write_options *,
                         struct tx_writer **writer, struct tx_error *err)
 {
-    (void)options;
     return tx_array_open_writer(file, write_header, writer, err);
 }
 
 const struct tx_format tx_npy_format = {
-    "npy",
-    {"npy"},
-    {".npy", TX_EVERY_TYPE, .bare = true, .pages = true},
-    tx_npy_recognise,
-    tx_npy_open_reader,
-    tx_npy_open_writer,
+    "npy",     {"npy"},     {".npy", TX_EVERY_TYPE, .bare = true, .pages = true},
+    recognise, open_reader, open_writer,
 };

@@ -1,4 +1,3 @@
-#include "format/array/raw.h"
 
 #include "format/array/array.h"
 #include "format/format.h"
@@ -34,7 +33,7 @@ static bool lay_out(struct tx_array *array, const char *axes, uint64_t pitch, ui
     return true;
 }
 
-bool tx_raw_open_reader(const struct tx_input *input, const struct tx_read_options *options,
+static bool open_reader(const struct tx_input *input, const struct tx_read_options *options,
                         struct tx_reader **reader, struct tx_error *err)
 {
     const struct tx_raw_layout *raw = &options->raw;
@@ -76,14 +75,13 @@ bool tx_raw_open_reader(const struct tx_input *input, const struct tx_read_optio
     return tx_array_open_reader(&tx_raw_format, input, &array, reader, err);
 }
 
-bool tx_raw_open_writer(const struct tx_output_file *file, const struct tx_write_options *options,
+static bool open_writer(const struct tx_output_file *file, const struct tx_write_options *,
                         struct tx_writer **writer, struct tx_error *err)
 {
-    (void)options;
     return tx_array_open_writer(file, NULL, writer, err);
 }
 
 const struct tx_format tx_raw_format = {
-    "raw", {"raw", "bin"},     {"raw", TX_EVERY_TYPE, .bare = true, .pages = true},
-    NULL,  tx_raw_open_reader, tx_raw_open_writer,
+    "raw", {"raw", "bin"}, {"raw", TX_EVERY_TYPE, .bare = true, .pages = true},
+    NULL,  open_reader,    open_writer,
 };

@@ -252,8 +252,8 @@ bool tx_array_open_reader(const struct tx_format *format, const struct tx_input 
         return tx_fail_memory(err);
     *self = (struct array_reader){
         .reader = {.format = format,
-                   .page_count = (int)array->sizes[TX_ARRAY_PAGE],
-                   .pages_alike = true,
+                   .shape.page_count = (int)array->sizes[TX_ARRAY_PAGE],
+                   .shape.pages_alike = true,
                    .open_page = open_page,
                    .close = close_reader},
         .fd = input->fd,

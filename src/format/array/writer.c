@@ -19,9 +19,8 @@ struct array_writer {
 };
 
 static bool encode(const struct tx_encoder *encoder, struct tx_rect rect, struct tx_buffer *samples,
-                   struct tx_chunk *chunk, struct tx_error *err)
+                   struct tx_chunk *chunk, struct tx_error *)
 {
-    (void)err;
     struct tx_buffer spare = chunk->bytes;
     *chunk = (struct tx_chunk){
         .bytes = *samples,
@@ -36,10 +35,9 @@ static void close_encoder(struct tx_encoder *encoder)
     free(encoder);
 }
 
-static bool plan_page(struct tx_writer *writer, const struct tx_image *image, int level,
+static bool plan_page(struct tx_writer *writer, const struct tx_image *image, int,
                       struct tx_encoder **encoder, struct tx_error *err)
 {
-    (void)level;
     struct tx_image *first = &((struct array_writer *)writer)->first;
     if (first->width == 0)
         *first = tx_image_plain(image->width, image->height, image->channels, image->type);
@@ -88,10 +86,8 @@ static bool put(struct tx_writer *writer, struct tx_chunk *chunk, struct tx_erro
     return append((struct array_writer *)writer, chunk->bytes.data, chunk->size, err);
 }
 
-static bool write_nothing(struct tx_writer *writer, struct tx_error *err)
+static bool write_nothing(struct tx_writer *, struct tx_error *)
 {
-    (void)writer;
-    (void)err;
     return true;
 }
 

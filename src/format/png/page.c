@@ -235,10 +235,8 @@ static void close_page(struct tx_page *page)
     free(self);
 }
 
-bool tx_png_open_page(struct tx_reader *reader, int index, struct tx_page **page,
-                      struct tx_error *err)
+bool tx_png_open_page(struct tx_reader *reader, int, struct tx_page **page, struct tx_error *err)
 {
-    (void)index;
     struct png_page *self = calloc(1, sizeof *self);
     if (!self)
         return tx_fail_memory(err);

@@ -24,7 +24,7 @@ struct pass {
     char broken[5]; /* a chunk that gives the samples meaning, and fails its checksum */
 };
 
-bool tx_png_recognise(const uint8_t *head, size_t size)
+static bool recognise(const uint8_t *head, size_t size)
 {
     /* The rest of the signature is there to show damage, which then gets its own message. */
     return size >= 4 && memcmp(head + 1, "PNG", 3) == 0 && (head[0] & 0x7f) == 0x09;
@@ -247,7 +247,7 @@ static bool check_signature(const struct tx_input *input, struct tx_error *err)
     return true;
 }
 
-bool tx_png_open_reader(const struct tx_input *input, const struct tx_read_options *options,
+static bool open_reader(const struct tx_input *input, const struct tx_read_options *options,
                         struct tx_reader **reader, struct tx_error *err)
 {
     struct tx_png_file *file = calloc(1, sizeof *file);
@@ -255,8 +255,8 @@ bool tx_png_open_reader(const struct tx_input *input, const struct tx_read_optio
         return tx_fail_memory(err);
     file->reader = (struct tx_reader){
         .format = &tx_png_format,
-        .page_count = 1,
-        .has_overviews = input->sidecars & 1U << TX_SIDECAR_OVERVIEWS,
+        .shape.page_count = 1,
+        .shape.has_levels = input->sidecars & 1U << TX_SIDECAR_OVERVIEWS,
         .open_page = tx_png_open_page,
         .close = close_reader,
     };
@@ -276,7 +276,7 @@ const struct tx_format tx_png_format = {
     {"png"},
     {"PNG", TX_TYPE_BIT(TX_U8) | TX_TYPE_BIT(TX_U16), .picture = true, .compression = true,
      .palettes = TX_ANY_PALETTES, .metadata = TX_PICTURE_METADATA},
-    tx_png_recognise,
-    tx_png_open_reader,
+    recognise,
+    open_reader,
     tx_png_open_writer,
 };

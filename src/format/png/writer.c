@@ -85,10 +85,9 @@ static void close_encoder(struct tx_encoder *encoder)
     free(encoder);
 }
 
-static bool plan_page(struct tx_writer *writer, const struct tx_image *image, int level,
+static bool plan_page(struct tx_writer *writer, const struct tx_image *image, int,
                       struct tx_encoder **encoder, struct tx_error *err)
 {
-    (void)level;
     struct png_encoder *self = malloc(sizeof *self);
     if (!self)
         return tx_fail_memory(err);
@@ -148,10 +147,8 @@ static void on_error(png_structp png, png_const_charp message)
     png_longjmp(png, 1);
 }
 
-static void on_warning(png_structp png, png_const_charp message)
+static void on_warning(png_structp, png_const_charp)
 {
-    (void)png;
-    (void)message;
 }
 
 static void on_write(png_structp png, png_bytep data, size_t size)

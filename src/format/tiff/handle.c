@@ -28,9 +28,8 @@ static void record(struct tx_tiff_handle *handle, const char *kind, const char *
     handle->failed = true;
 }
 
-static int on_error(TIFF *tiff, void *context, const char *module, const char *format, va_list args)
+static int on_error(TIFF *, void *context, const char *, const char *format, va_list args)
 {
-    (void)tiff, (void)module;
     struct tx_tiff_handle *handle = context;
     char text[512];
     vsnprintf(text, sizeof text, format, args);
@@ -38,10 +37,8 @@ static int on_error(TIFF *tiff, void *context, const char *module, const char *f
     return 1;
 }
 
-static int on_warning(TIFF *tiff, void *context, const char *module, const char *format,
-                      va_list args)
+static int on_warning(TIFF *, void *context, const char *, const char *format, va_list args)
 {
-    (void)tiff, (void)module;
     char text[512];
     vsnprintf(text, sizeof text, format, args);
     for (size_t i = 0; i < TX_COUNT(damage_warnings); i++)
@@ -96,9 +93,8 @@ static toff_t seek(thandle_t context, toff_t offset, int whence)
     return handle->position = origin + offset;
 }
 
-static int close_nothing(thandle_t context)
+static int close_nothing(thandle_t)
 {
-    (void)context;
     return 0;
 }
 

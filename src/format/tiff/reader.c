@@ -37,7 +37,7 @@ struct tiff_reader {
     struct tiff_page *first_frame; /* not NULL if all pages lie behind one directory */
 };
 
-bool tx_tiff_recognise(const uint8_t *head, size_t size)
+static bool recognise(const uint8_t *head, size_t size)
 {
     static const char magic[][5] = {"II*\0", "MM\0*", "II+\0", "MM\0+"};
     for (size_t i = 0; i < TX_COUNT(magic); i++)
@@ -244,6 +244,7 @@ static void close_reader(struct tx_reader *base)
     if (reader->mask_input.fd >= 0)
         close(reader->mask_input.fd);
     tx_stack_free(reader->stack);
+    tx_shape_free(&base->shape);
     free(reader->index.pages);
     free(reader);
 }
@@ -272,8 +273,8 @@ static bool find_frames(struct tiff_reader *reader, int claimed, struct tx_error
                  tx_salvages_without(reader->input, "the others", err);
         if (ok && (cut || present >= (uint64_t)claimed)) {
             reader->first_frame = page;
-            reader->reader.page_count = cut ? (int)present : claimed;
-            return reader->reader.page_count <= TX_MAX_PAGES ||
+            reader->reader.shape.page_count = cut ? (int)present : claimed;
+            return reader->reader.shape.page_count <= TX_MAX_PAGES ||
                    tx_fail(err, "it is past the limit of 1,000,000 pages");
         }
     }
@@ -287,10 +288,9 @@ static bool read_stack(struct tiff_reader *reader, struct tx_error *err)
     if (!read_directory(reader, reader->index.pages[0].directory, &first, err))
         return false;
     int claimed;
-    bool ok =
-        tx_stack_read(&first, &reader->stack, &claimed, err) &&
-        (reader->index.count > 1 || claimed <= 1 || find_frames(reader, claimed, err)) &&
-        tx_stack_place_pages(reader->stack, reader->reader.page_count, reader->input->path, err);
+    bool ok = tx_stack_read(&first, &reader->stack, &claimed, err) &&
+              (reader->index.count > 1 || claimed <= 1 || find_frames(reader, claimed, err)) &&
+              tx_stack_place_pages(reader->stack, &reader->reader.shape, reader->input->path, err);
     tx_directory_free(&first);
     return ok;
 }
@@ -314,8 +314,8 @@ static bool open_mask_file(struct tiff_reader *reader, struct tx_error *err)
            tx_fail(err, "its .msk is not a TIFF");
 }
 
-bool tx_tiff_open_reader(const struct tx_input *input, const struct tx_read_options *options,
-                         struct tx_reader **result, struct tx_error *err)
+static bool open_reader(const struct tx_input *input, const struct tx_read_options *options,
+                        struct tx_reader **result, struct tx_error *err)
 {
     struct tiff_reader *reader = malloc(sizeof *reader);
     if (!reader)
@@ -330,12 +330,12 @@ bool tx_tiff_open_reader(const struct tx_input *input, const struct tx_read_opti
     bool ok = tx_container_open(&reader->container, err) &&
               tx_tiff_index_read(input, &reader->container, &reader->index, err) &&
               open_mask_file(reader, err);
-    reader->reader.page_count = reader->index.count;
-    reader->reader.has_overviews =
+    reader->reader.shape.page_count = reader->index.count;
+    reader->reader.shape.has_levels =
         reader->index.has_overviews || input->sidecars & 1U << TX_SIDECAR_OVERVIEWS;
     reader->reader.other_images =
         reader->index.has_pictures ? "the slide's thumbnail, label and macro image" : NULL;
-    reader->reader.pages_alike = !reader->index.pages_differ;
+    reader->reader.shape.pages_alike = !reader->index.pages_differ;
     if (!ok || !read_stack(reader, err)) {
         close_reader(&reader->reader);
         return false;
@@ -349,7 +349,7 @@ const struct tx_format tx_tiff_format = {
     {"tif", "tiff", "btf"},
     {"TIFF", TX_EVERY_TYPE, .pages = true, .masks = true, .compression = true, .tiles = true,
      .palettes = TX_OPAQUE_PALETTES, .metadata = TX_TIFF_METADATA},
-    tx_tiff_recognise,
-    tx_tiff_open_reader,
+    recognise,
+    open_reader,
     tx_tiff_open_writer,
 };

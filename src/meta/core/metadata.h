@@ -57,13 +57,5 @@ enum { TX_DISAGREEMENT_SIZE = 256 };
 bool tx_metadata_disagreement(const struct tx_image *a, const struct tx_image *b, char *text,
                               size_t size);
 
-/* Whether the pages are known to have axes, but not which. */
-bool tx_metadata_hides_axes(const struct tx_metadata *metadata);
-
-/* Where a stack names its axes: how many Z planes lie among `pages` of its pages from `first` on,
- * and how many pages apart. Both are 0 if Z does not run evenly through them. */
-bool tx_metadata_z_axis(const struct tx_metadata *metadata, int first, int pages, int *count,
-                        int *stride);
-
 /* Adds a member to `object` for each thing that `texel info` should tell. */
 void tx_metadata_describe(const struct tx_metadata *metadata, json_t *object);

@@ -109,9 +109,8 @@ static void on_start(void *context, const char *name, const char **attributes)
     parse->open = element;
 }
 
-static void on_end(void *context, const char *name)
+static void on_end(void *context, const char *)
 {
-    (void)name;
     struct parse *parse = context;
     parse->open = parse->open->parent;
     parse->depth--;
@@ -128,23 +127,19 @@ static void on_markup(void *context, const char *text, int length)
 }
 
 /* Whatever the input's encoding, the output's is UTF-8. */
-static void on_declaration(void *context, const char *version, const char *encoding, int standalone)
+static void on_declaration(void *context, const char *, const char *, int)
 {
-    (void)version, (void)encoding, (void)standalone;
     static const char declaration[] = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>";
     on_markup(context, declaration, sizeof declaration - 1);
 }
 
 /* The text of a CDATA section is kept as any other, so its delimiters are not. */
-static void on_section_edge(void *context)
+static void on_section_edge(void *)
 {
-    (void)context;
 }
 
-static void on_document_type(void *context, const char *name, const char *system,
-                             const char *public, int has_subset)
+static void on_document_type(void *context, const char *, const char *, const char *, int)
 {
-    (void)name, (void)system, (void)public, (void)has_subset;
     XML_StopParser(((struct parse *)context)->parser, XML_FALSE);
 }
 

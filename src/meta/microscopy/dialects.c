@@ -56,17 +56,15 @@ void tx_stack_free(struct tx_stack *stack)
         return;
     tx_tags_free(&stack->tags);
     tx_ome_parts_free(stack->ome);
-    free(stack->series);
-    free(stack->planes);
     free(stack);
 }
 
-bool tx_stack_place_pages(struct tx_stack *stack, int page_count, const char *path,
+bool tx_stack_place_pages(struct tx_stack *stack, struct tx_shape *shape, const char *path,
                           struct tx_error *err)
 {
     if (!stack)
         return true;
-    stack->page_count = page_count;
+    stack->shape = shape;
     return stack->kind == TX_STACK_IMAGEJ ? tx_imagej_place(stack, err)
            : stack->kind == TX_STACK_OME  ? tx_ome_place(stack, path, err)
                                           : tx_tifffile_place(stack, err);
@@ -80,6 +78,44 @@ void tx_metadata_join_stack(struct tx_metadata *metadata, const struct tx_stack 
         tx_tags_remove(tags, TIFFTAG_IMAGEDESCRIPTION);
     metadata->stack = stack;
     metadata->stack_page = page;
+}
+
+double tx_unit_metres(const char *name, size_t length)
+{
+    static const struct {
+        const char *name;
+        double metres;
+    } units[] = {
+        {"pm", 1e-12},       {"\xc3\x85", 1e-10}, {"\\u00C5", 1e-10},
+        {"nm", 1e-9},        {"um", 1e-6},        {"\xc2\xb5m", 1e-6},
+        {"\xce\xbcm", 1e-6}, {"\\u00B5m", 1e-6},  {"\xb5m", 1e-6},
+        {"micron", 1e-6},    {"microns", 1e-6},   {"micrometer", 1e-6},
+        {"mm", 1e-3},        {"cm", 1e-2},        {"m", 1},
+        {"meter", 1},        {"km", 1e3},         {"in", 0.0254},
+        {"inch", 0.0254},    {"inches", 0.0254},
+    };
+    for (size_t i = 0; i < TX_COUNT(units); i++)
+        if (strlen(units[i].name) == length && memcmp(units[i].name, name, length) == 0)
+            return units[i].metres;
+    return 0;
+}
+
+bool tx_stack_density(const struct tx_metadata *metadata, double density[2])
+{
+    const struct tx_stack *stack = metadata->stack;
+    if (!stack)
+        return false;
+    int series = stack->shape->planes ? stack->shape->planes[metadata->stack_page].series : -1;
+    if (series >= 0 && stack->shape->series[series].texel_size[0] > 0) {
+        density[0] = 1 / stack->shape->series[series].texel_size[0];
+        density[1] = 1 / stack->shape->series[series].texel_size[1];
+        return true;
+    }
+    if (stack->unit == 0 || metadata->resolution.x == 0)
+        return false;
+    density[0] = metadata->resolution.x / stack->unit;
+    density[1] = metadata->resolution.y / stack->unit;
+    return true;
 }
 
 /* The source page that an output page is, or is the projection from. */
@@ -96,19 +132,21 @@ static bool select_planes(const struct tx_follow *follow, struct tx_selection *s
 {
     const struct tx_stack *stack = follow->source->stack;
     const struct tx_change *change = follow->change;
-    if (!stack->planes || change->stacked ||
-        source_page(change, change->page_count - 1) >= stack->page_count)
+    if (!stack->shape->planes || change->stacked ||
+        source_page(change, change->page_count - 1) >= stack->shape->page_count)
         return true;
     struct tx_plane *planes = calloc(change->page_count, sizeof *planes);
-    selection->boxes = calloc(stack->series_count, sizeof *selection->boxes);
+    selection->boxes = calloc(stack->shape->series_count, sizeof *selection->boxes);
     if (!planes || !selection->boxes) {
         free(planes);
         return tx_fail_memory(err);
     }
     for (int page = 0; page < change->page_count; page++)
-        planes[page] = stack->planes[source_page(change, page)];
-    struct tx_stack output = {.series_count = stack->series_count, .planes = planes};
-    if (!tx_stack_find_boxes(&output, 0, change->page_count, selection->boxes)) {
+        planes[page] = stack->shape->planes[source_page(change, page)];
+    struct tx_shape output = {.page_count = change->page_count,
+                              .series_count = stack->shape->series_count,
+                              .planes = planes};
+    if (!tx_shape_find_boxes(&output, selection->boxes)) {
         free(planes);
         return true;
     }
@@ -139,7 +177,7 @@ static bool follow_description(struct tx_follow *follow, const struct tx_selecti
 {
     const struct tx_stack *stack = follow->source->stack;
     if (stack->kind == TX_STACK_IMAGEJ) {
-        if (stack->planes && !selection->planes)
+        if (stack->shape->planes && !selection->planes)
             tx_follow_dropped(follow, "ImageJ's axes", "the pages do not fill them");
         return tx_imagej_follow(follow, selection, err);
     }
@@ -158,7 +196,7 @@ bool tx_stack_follow(struct tx_follow *follow, struct tx_error *err)
     const struct tx_change *change = follow->change;
     bool describes_all = stack && stack->kind != TX_STACK_TIFFFILE;
     if (describes_all && (change->to_picture || change->stacked)) {
-        if (stack->kind == TX_STACK_OME || stack->page_count > 1)
+        if (stack->kind == TX_STACK_OME || stack->shape->page_count > 1)
             tx_notice(change->path, "dropped the ImageJ or OME description: only the size of "
                                     "a texel carries over to a PNG or a new stack");
         keep_size_as_resolution(follow);

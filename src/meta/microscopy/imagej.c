@@ -40,14 +40,14 @@ double tx_imagej_frames(const char *description)
 
 bool tx_imagej_place(struct tx_stack *stack, struct tx_error *err)
 {
-    static const enum tx_stack_axis order[TX_AXES] = {TX_AXIS_C, TX_AXIS_Z, TX_AXIS_T};
+    static const enum tx_shape_axis order[TX_AXES] = {TX_AXIS_C, TX_AXIS_Z, TX_AXIS_T};
     const char *description = tx_stack_description(stack), *unit = value_of(description, "unit");
     if (unit && !value_of(description, "yunit"))
         stack->unit = tx_unit_metres(unit, strcspn(unit, "\r\n"));
     double sizes[TX_AXES];
     for (int axis = 0; axis < TX_AXES; axis++)
         sizes[axis] = number_of(description, axis_keys[axis], 1);
-    return tx_stack_place_in_order(stack, sizes, order, err);
+    return tx_shape_place_in_order(stack->shape, sizes, order, err);
 }
 
 static bool has_any_key(const char *line, const char *keys)

@@ -22,7 +22,7 @@ static double unit_of(const struct tx_xml *pixels, int axis)
 
 struct shape {
     int size[TX_AXES];
-    enum tx_stack_axis order[TX_AXES]; /* fastest first */
+    enum tx_shape_axis order[TX_AXES]; /* fastest first */
 };
 
 static bool read_shape(const struct tx_xml *pixels, struct shape *shape)
@@ -67,12 +67,13 @@ static bool place_run(struct tx_stack *stack, int series, const struct shape *sh
     for (int axis = 0; axis < TX_AXES; axis++)
         plane.at[axis] = tx_ome_number(data, first_names[axis], 0);
     int page = tx_ome_number(data, "IFD", 0);
-    int count = tx_ome_number(data, "NumPlanes", tx_xml_get(data, "IFD") ? 1 : stack->page_count);
+    int count =
+        tx_ome_number(data, "NumPlanes", tx_xml_get(data, "IFD") ? 1 : stack->shape->page_count);
     count = tx_ome_number(data, "PlaneCount", count);
-    for (bool more = true; more && count-- > 0 && page < stack->page_count; page++) {
-        if (stack->planes[page].series >= 0)
+    for (bool more = true; more && count-- > 0 && page < stack->shape->page_count; page++) {
+        if (stack->shape->planes[page].series >= 0)
             return false;
-        stack->planes[page] = plane;
+        stack->shape->planes[page] = plane;
         more = step_plane(shape, plane.at);
     }
     return true;
@@ -87,11 +88,11 @@ static bool place_series(struct tx_stack *stack, int series, const struct tx_xml
     double x = tx_xml_get_number(pixels, length_names[0], 0) * unit_of(pixels, 0);
     double y = tx_xml_get_number(pixels, length_names[1], 0) * unit_of(pixels, 1);
     if (x > 0 && y > 0)
-        stack->series[series] = (struct tx_series){{x, y}};
+        stack->shape->series[series] = (struct tx_series){{x, y}};
 
     const struct tx_xml *data = tx_xml_child(pixels, "TiffData");
     if (!data)
-        return stack->series_count > 1 || place_run(stack, series, &shape, NULL);
+        return stack->shape->series_count > 1 || place_run(stack, series, &shape, NULL);
     for (; data; data = tx_xml_sibling(data, "TiffData"))
         if (is_in_this_file(data, own_uuid) && !place_run(stack, series, &shape, data))
             return false;
@@ -105,15 +106,16 @@ bool tx_ome_place(struct tx_stack *stack, const char *path, struct tx_error *err
     int count = 0;
     for (struct tx_xml *image = first; image; image = tx_xml_sibling(image, "Image"))
         count++;
-    bool ok = !count || tx_stack_make_room(stack, count, err), placed = ok && count;
+    bool ok = !count || tx_shape_make_room(stack->shape, count, err), placed = ok && count;
     struct tx_xml *image = first;
     for (int series = 0; placed && series < count; series++, image = tx_xml_sibling(image, "Image"))
         placed =
             place_series(stack, series, tx_xml_child(image, "Pixels"), tx_xml_get(root, "UUID"));
     if (placed)
         return tx_ome_take_apart(document, count, &stack->ome, err);
-    free(stack->planes);
-    stack->planes = NULL;
+    free(stack->shape->planes);
+    stack->shape->planes = NULL;
+    stack->shape->hides_axes = true;
     tx_xml_free(document);
     return ok;
 }
@@ -293,7 +295,7 @@ static bool follow_images(const struct tx_follow *follow, const struct tx_select
 {
     bool lost_images = false;
     struct tx_xml *image = tx_xml_child(root, "Image");
-    for (int series = 0; series < follow->source->stack->series_count; series++) {
+    for (int series = 0; series < follow->source->stack->shape->series_count; series++) {
         const struct tx_box *box = &selection->boxes[series];
         lost_images |= !box->count;
         if (!box->count)
@@ -317,7 +319,7 @@ bool tx_ome_follow(struct tx_follow *follow, const struct tx_selection *selectio
 {
     const struct tx_stack *stack = follow->source->stack;
     struct tx_xml *document = tx_ome_assemble(stack->ome, selection);
-    struct cursor *cursors = calloc(stack->series_count, sizeof *cursors);
+    struct cursor *cursors = calloc(stack->shape->series_count, sizeof *cursors);
     bool ok = (document && cursors) || tx_fail_memory(err);
     if (ok && follow_images(follow, selection, tx_xml_child(document, "OME"), cursors)) {
         follow->result->stack_kind = TX_STACK_OME;

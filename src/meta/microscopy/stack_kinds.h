@@ -1,4 +1,4 @@
-/* The shape of a stack, and what dialects.c asks of each kind of description. */
+/* What dialects.c asks of each kind of description. */
 #pragma once
 
 #include "meta/core/follow.h"
@@ -10,13 +10,6 @@ struct tx_selection {
     struct tx_box *boxes;    /* for each series */
     struct tx_plane *planes; /* NULL if the axes do not survive */
 };
-
-/* Makes room for planes, and leaves them unplaced. */
-bool tx_stack_make_room(struct tx_stack *stack, int series_count, struct tx_error *err);
-
-/* Makes the pages one series, with the axes in `order` (fastest first), if the sizes fit them. */
-bool tx_stack_place_in_order(struct tx_stack *stack, const double sizes[TX_AXES],
-                             const enum tx_stack_axis order[TX_AXES], struct tx_error *err);
 
 /* Metres in a unit of length, by the names that ImageJ and OME use; 0 if it is unknown. */
 double tx_unit_metres(const char *name, size_t length);

@@ -115,14 +115,14 @@ bool tx_tifffile_place(struct tx_stack *stack, struct tx_error *err)
     const char *description = tx_stack_description(stack), *letters = TX_AXIS_LETTERS;
     json_t *object = strstr(description, "\"axes\"") ? parse(description) : NULL;
     const char *axes = axes_of(object);
-    int count = count_page_axes(object, stack->page_count), series_count = 1;
+    int count = count_page_axes(object, stack->shape->page_count), series_count = 1;
     for (int i = 0; i < count; i++)
         series_count *= strchr(letters, axes[i]) ? 1 : (int)dimension(object, i);
-    bool ok = !count || tx_stack_make_room(stack, series_count, err);
-    for (int page = 0; ok && count && page < stack->page_count; page++) {
-        struct tx_plane *plane = &stack->planes[page];
+    bool ok = !count || tx_shape_make_room(stack->shape, series_count, err);
+    for (int page = 0; ok && count && page < stack->shape->page_count; page++) {
+        struct tx_plane *plane = &stack->shape->planes[page];
         plane->series = 0;
-        for (int i = 0, stride = stack->page_count; i < count; i++) {
+        for (int i = 0, stride = stack->shape->page_count; i < count; i++) {
             int size = (int)dimension(object, i);
             const char *letter = strchr(letters, axes[i]);
             int *index = letter ? &plane->at[letter - letters] : &plane->series;
@@ -157,7 +157,7 @@ static double output_dimension(const struct tx_follow *follow, const struct tx_s
     const struct tx_box *box = &selection->boxes[selection->planes->series];
     if (letter)
         return box->size[letter - letters];
-    int series_count = follow->source->stack->series_count;
+    int series_count = follow->source->stack->shape->series_count;
     if (box->count == follow->change->page_count)
         return 1;
     return (double)box->count * series_count == follow->change->page_count

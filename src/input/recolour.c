@@ -1,7 +1,7 @@
-/* Pages whose colours are those of another page, converted row by row. */
-#include "base/nodata.h"
-#include "format/adapt.h"
+#include "input/recolour.h"
+
 #include "meta/core/content.h"
+#include "plan/colours.h"
 
 #include <lcms2.h>
 #include <stdatomic.h>
@@ -16,44 +16,12 @@ struct adapter {
 
     /* Writes the output's colours; the rest of each texel is done for it. */
     void (*convert)(const struct adapter *adapter, const uint8_t *src, uint8_t *dst, int texels);
-    int colours;
-
-    uint32_t table[256];     /* for 8-bit indices and colours */
     cmsHTRANSFORM transform; /* NULL for the plain formula */
 
     /* 8-bit colours that have been converted, by a hash: see convert_remembering. */
     _Atomic uint64_t *memo;
     int memo_bits;
 };
-
-static bool is_missing(const struct tx_image *image, struct tx_span nodata, const uint8_t *texel)
-{
-    if (image->mask && tx_sample_get(texel, image->type, image->channels - 1) == 0)
-        return true;
-    for (int c = 0; c < tx_model_channels(image->model); c++)
-        if (!tx_span_holds(nodata, tx_sample_get(texel, image->type, c)))
-            return false;
-    return true;
-}
-
-static void copy_other_channels(const struct adapter *adapter, const uint8_t *src, uint8_t *dst,
-                                int texels)
-{
-    const struct tx_image *from = &adapter->source->image, *to = &adapter->page.image;
-    int first = tx_model_channels(from->model);
-    struct tx_span nodata = tx_image_nodata(from);
-    double full = tx_image_full_scale(to), gain = full / tx_image_full_scale(from);
-    for (int x = 0; x < texels;
-         x++, src += tx_image_texel_size(from), dst += tx_image_texel_size(to)) {
-        for (int c = first; c < tx_image_bands(from); c++) {
-            double value = rint(tx_sample_get(src, from->type, c) * gain);
-            tx_sample_set(dst, to->type, adapter->colours + c - first, fmin(fmax(value, 0), full));
-        }
-        if (to->mask)
-            tx_sample_set(dst, to->type, to->channels - 1,
-                          is_missing(from, nodata, src) ? 0 : full);
-    }
-}
 
 static bool read_converted(struct tx_page *page, struct tx_rect rect, uint8_t *dst, size_t pitch,
                            struct tx_error *err)
@@ -65,8 +33,8 @@ static bool read_converted(struct tx_page *page, struct tx_rect rect, uint8_t *d
               adapter->source->read(adapter->source, rect, rows.data, source_pitch, err);
     for (int y = 0; ok && y < rect.height; y++) {
         adapter->convert(adapter, rows.data + y * source_pitch, dst + y * pitch, rect.width);
-        if (page->image.channels > adapter->colours)
-            copy_other_channels(adapter, rows.data + y * source_pitch, dst + y * pitch, rect.width);
+        tx_carry_other_channels(&adapter->source->image, &page->image, rows.data + y * source_pitch,
+                                dst + y * pitch, rect.width);
     }
     tx_buffer_free(&rows);
     return ok;
@@ -94,67 +62,18 @@ static struct adapter *wrap(struct tx_page **page)
     return adapter;
 }
 
-/* No one value stands for a converted colour, so nodata becomes a mask. */
-static void become_rgb(struct adapter *adapter, int colours, enum tx_type type)
-{
-    const struct tx_image *from = &adapter->source->image;
-    struct tx_image *to = &adapter->page.image;
-    int added = colours - tx_model_channels(from->model);
-    adapter->colours = colours;
-    to->model = TX_MODEL_RGB;
-    to->palette = NULL;
-    to->type = type;
-    to->bits = 8 * tx_type_size(type);
-    to->significant_bits = 0;
-    to->mask = from->mask || from->has_nodata;
-    to->has_nodata = false;
-    to->channels = tx_image_bands(from) + added + to->mask;
-    to->alpha = colours == 4 ? 3 : from->alpha >= 0 ? from->alpha + added : -1;
-}
-
-/* An index past the palette's end is opaque black, as in PNG. */
-static unsigned colour_of(const struct tx_palette *palette, unsigned index, int channel)
-{
-    if (index < (unsigned)palette->size)
-        return palette->colours[index][channel];
-    return channel < 3 ? 0 : (unsigned)tx_type_highest(palette->type);
-}
-
-static void look_up_bytes(const struct adapter *adapter, const uint8_t *src, uint8_t *dst,
-                          int texels)
-{
-    size_t step = adapter->source->image.channels, size = adapter->page.image.channels;
-    for (int x = 1; x < texels; x++, src += step, dst += size)
-        memcpy(dst, &adapter->table[*src], sizeof(uint32_t));
-    memcpy(dst, &adapter->table[*src], adapter->colours);
-}
-
 static void look_up(const struct adapter *adapter, const uint8_t *src, uint8_t *dst, int texels)
 {
-    const struct tx_image *from = &adapter->source->image, *to = &adapter->page.image;
-    unsigned gain = to->type == from->palette->type ? 1 : 257;
-    for (size_t x = 0; x < (size_t)texels; x++) {
-        unsigned index = (unsigned)tx_sample_get(src, from->type, x * from->channels);
-        for (int c = 0; c < adapter->colours; c++)
-            tx_sample_set(dst, to->type, x * to->channels + c,
-                          colour_of(from->palette, index, c) * gain);
-    }
+    tx_look_up_colours(&adapter->source->image, &adapter->page.image, src, dst, texels);
 }
 
 bool tx_page_expand(struct tx_page **page, struct tx_error *err)
 {
-    const struct tx_image *from = &(*page)->image;
-    const struct tx_palette *palette = from->palette;
     struct adapter *adapter = wrap(page);
     if (!adapter)
         return tx_fail_memory(err);
-    enum tx_type type =
-        tx_image_bands(from) > 1 ? TX_MAX(palette->type, from->type) : palette->type;
-    become_rgb(adapter, 3 + palette->has_alpha, type);
-    adapter->convert = type == TX_U8 && from->type == TX_U8 ? look_up_bytes : look_up;
-    for (unsigned index = 0; index < TX_COUNT(adapter->table); index++)
-        for (int c = 0; c < 4; c++)
-            adapter->table[index] |= (colour_of(palette, index, c) & 0xff) << 8 * c;
+    adapter->page.image = tx_image_expanded(&adapter->source->image);
+    adapter->convert = look_up;
     return true;
 }
 
@@ -271,7 +190,7 @@ bool tx_page_to_srgb(struct tx_page **page, const char *path, struct tx_error *e
             cmsDeleteTransform(transform);
         return tx_fail_memory(err);
     }
-    become_rgb(adapter, 3, from->type == TX_U8 ? TX_U8 : TX_U16);
+    adapter->page.image = tx_image_as_rgb(from, 3, from->type == TX_U8 ? TX_U8 : TX_U16);
     adapter->page.image.premultiplied = false;
     adapter->convert = convert_to_srgb;
     adapter->transform = transform;

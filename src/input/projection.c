@@ -1,8 +1,8 @@
-/* The maximum or mean of pages. Each band of it opens the pages in turn, so that neither memory nor
- * the number of open decoders grows with the stack. */
+/* Each band opens the pages in turn, so that memory and open decoders do not grow with the stack.
+ */
+#include "input/projection.h"
+
 #include "base/nodata.h"
-#include "format/adapt.h"
-#include "format/adapt_totals.h"
 
 #include <stdlib.h>
 

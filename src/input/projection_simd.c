@@ -1,4 +1,4 @@
-#include "format/adapt_totals.h"
+#include "input/projection.h"
 
 TX_KERNEL void add_as(int32_t *restrict totals, const uint8_t *restrict samples, enum tx_type type,
                       size_t count, bool sum)
