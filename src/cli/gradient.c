@@ -53,7 +53,7 @@ static const struct tx_option_group own_options = {
          "for normal, how many texels high full scale is (default 8); else a factor on the heights",
          TX_STEP_FIELD(gradient.strength), tx_parse_number, NULL},
         {"green", 0, "WAY", "where a normal map's green points (default up)",
-         TX_STEP_FIELD(gradient.green_down), tx_parse_either, green_names},
+         TX_STEP_FIELD(gradient.green), tx_parse_choice, green_names},
         {0},
     }};
 

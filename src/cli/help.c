@@ -1,6 +1,5 @@
 #include "cli/help.h"
 
-#include "cli/invocation.h"
 #include "cli/words.h"
 
 enum { WIDTH = 100, HELP_COLUMN = 28 };

@@ -69,7 +69,8 @@ static void print_description(const char *path, json_t *object)
                                            "bits",  "colour", "alpha",  "compression", "stats"};
     const char *format = "", *type = "", *colour = "", *alpha = "", *compression = "", *key;
     int pages = 0, width = 0, height = 0, channels = 0, bits = 0;
-    json_t *value, *stats = json_incref(json_object_get(object, "stats"));
+    json_t *value;
+    json_auto_t *stats = json_incref(json_object_get(object, "stats"));
     json_unpack(object, "{s:s, s:s, s:s, s:s, s:s, s:i, s:i, s:i, s:i, s:i}", "format", &format,
                 "type", &type, "colour", &colour, "alpha", &alpha, "compression", &compression,
                 "pages", &pages, "width", &width, "height", &height, "channels", &channels, "bits",
@@ -95,7 +96,6 @@ static void print_description(const char *path, json_t *object)
     }
     if (stats)
         print_stats(stats);
-    json_decref(stats);
 }
 
 static bool describe(const struct tx_invocation *invocation, const struct tx_item *item,
@@ -103,7 +103,7 @@ static bool describe(const struct tx_invocation *invocation, const struct tx_ite
 {
     struct tx_sequence sequence = {0};
     struct tx_error err;
-    json_t *object =
+    json_auto_t *object =
         json_pack("{s:o, s:s, s:n}", "input", tx_json_text(item->input), "status", "ok", "error");
     bool ok = item->error ? tx_fail(&err, "%s", item->error)
                           : tx_sequence_open_file(&sequence, (const char *const *)&item->input,
@@ -125,7 +125,6 @@ static bool describe(const struct tx_invocation *invocation, const struct tx_ite
     } else if (ok) {
         print_description(item->input, object);
     }
-    json_decref(object);
     return ok;
 }
 

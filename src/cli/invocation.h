@@ -2,8 +2,8 @@
 #pragma once
 
 #include "batch/items.h"
-#include "cli/compare_options.h"
 #include "cli/options.h"
+#include "compare/comparison.h"
 #include "job/points.h"
 
 /* One option as it was typed. */
@@ -11,6 +11,12 @@ struct tx_choice {
     const struct tx_option *option;
     int step; /* counted from 1; 0 for an option of the whole command */
     const char *text;
+};
+
+struct tx_compare_options {
+    struct tx_criteria criteria;
+    const char *picture, *report, *junit;
+    size_t report_size; /* 0 for the default */
 };
 
 struct tx_invocation {
@@ -22,7 +28,7 @@ struct tx_invocation {
 
     struct tx_points points; /* sample */
     const char *points_file;
-    bool has_region, normalized, explain;
+    bool normalized, explain;
     bool stats; /* info */
     bool check; /* devices */
     struct tx_compare_options compare;

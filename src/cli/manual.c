@@ -1,10 +1,10 @@
 /* The manual page, in roff with the man macros. */
 #include "cli/help.h"
 
-/* Text that reads as it is written, also where a line starts with a dot. */
-static void print_text(const char *text)
+/* `text` reads as it is written, also where a line starts with a dot. The others are roff. */
+static void print_between(const char *before, const char *text, const char *after)
 {
-    fputs("\\&", stdout);
+    printf("%s\\&", before);
     for (; *text; text++) {
         if (*text == '\'')
             fputs("\\(aq", stdout);
@@ -13,12 +13,6 @@ static void print_text(const char *text)
         else
             printf("%s%c", *text == '-' ? "\\" : "", *text);
     }
-}
-
-static void print_between(const char *before, const char *text, const char *after)
-{
-    fputs(before, stdout);
-    print_text(text);
     fputs(after, stdout);
 }
 
@@ -60,8 +54,8 @@ static int count_users(const struct tx_command *const *command, const struct tx_
 
 static void print_command(const struct tx_command *command)
 {
-    printf(".SH texel %s\n\\fBtexel %s\\fR [OPTIONS] ", command->name, command->name);
-    print_text(command->operands);
+    printf(".SH texel %s\n\\fBtexel %s\\fR", command->name, command->name);
+    print_between(" [OPTIONS] ", command->operands, "");
     if (command->alias)
         printf("\n.br\nAlso called \\fB%s\\fR.", command->alias);
     print_between("\n.PP\n", command->description, "\n");

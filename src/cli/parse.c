@@ -256,7 +256,6 @@ bool tx_parse_command_line(struct tx_invocation *invocation, int argc, char **ar
     if (!operands || !invocation->choices)
         return false;
     invocation->batch.inputs = operands;
-    invocation->choice_count = 0;
     for (int used = 0; argc > 0 && !invocation->help; argc -= used, argv += used) {
         if (!begin_step(invocation, argv[0], err) ||
             !parse_step(invocation, argc, argv, operands, &used, err) ||
@@ -264,6 +263,12 @@ bool tx_parse_command_line(struct tx_invocation *invocation, int argc, char **ar
              !invocation->command->check(invocation, err)))
             return false;
     }
+    struct tx_request *request = &invocation->spec.request;
+    request->has_type = tx_was_given(invocation, 0, "type");
+    request->has_nodata = tx_was_given(invocation, 0, "nodata");
+    request->has_colormap = tx_was_given(invocation, 0, "colormap");
+    for (int i = 0; i < request->step_count; i++)
+        request->steps[i].filter_given = tx_was_given(invocation, i + 1, "filter");
     invocation->batch.fingerprint = fingerprint_of(invocation);
     return invocation->help || tx_check_needs(invocation, err);
 }

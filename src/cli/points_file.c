@@ -45,16 +45,13 @@ static bool is_failed_cell(const char *hash)
     return isupper((unsigned char)hash[1]) && end && strchr("/!?", end);
 }
 
-static bool is_word(const char *cell, const char *word)
-{
-    return strcspn(cell, SEPARATORS) == strlen(word) && strncasecmp(cell, word, strlen(word)) == 0;
-}
-
 static bool is_any_word(const char *cell, const char *const *words)
 {
-    while (*words && !is_word(cell, *words))
-        words++;
-    return *words;
+    size_t length = strcspn(cell, SEPARATORS);
+    for (; *words; words++)
+        if (strlen(*words) == length && strncasecmp(cell, *words, length) == 0)
+            return true;
+    return false;
 }
 
 /* Names, and neither numbers nor the words that stand for a missing one. */

@@ -17,13 +17,11 @@ static bool parse_at(const struct tx_argument *argument, struct tx_error *err)
 
 static bool parse_region(const struct tx_argument *argument, struct tx_error *err)
 {
-    const char *text = argument->text;
     struct tx_rect rect;
-    if (!tx_take_rect(&text, &rect) || *text)
+    if (!tx_read_rect(argument->text, &rect))
         return tx_fail_form(argument, "4x4+10+20", err);
     if (tx_area(rect) > TX_MAX_POINTS)
         return tx_fail_usage(err, "past the limit of 100,000,000 points; copy --crop takes more");
-    argument->invocation->has_region = true;
     for (int y = 0; y < rect.height; y++)
         for (int x = 0; x < rect.width; x++)
             if (!tx_points_add(argument->field, rect.x + 0.5 + x, rect.y + 0.5 + y, err))
@@ -39,7 +37,7 @@ static bool check(struct tx_invocation *invocation, struct tx_error *err)
         return false;
     if (!invocation->points.count && !invocation->points_file)
         return tx_fail_usage(err, "sample needs points: --at, --points or --region");
-    if (invocation->has_region && invocation->normalized)
+    if (tx_was_given(invocation, 0, "region") && invocation->normalized)
         return tx_fail_usage(err, "--region counts texels, so it cannot be --normalized");
     for (int a = 0; a < 2 && tx_filter_is_hardware(step->filter); a++)
         if (step->address[a] == TX_MIRROR101 || step->address[a] == TX_SKIP)

@@ -58,12 +58,6 @@ const struct tx_name tx_binding_names[] = {
     {0},
 };
 
-static bool parse_filter(const struct tx_argument *argument, struct tx_error *err)
-{
-    tx_current_step(argument->invocation)->filter_given = true;
-    return tx_parse_choice(argument, err);
-}
-
 static bool parse_address(const struct tx_argument *argument, struct tx_error *err)
 {
     const char *x = argument->text, *comma = strchr(x, ','),
@@ -89,7 +83,7 @@ const struct tx_option_group tx_sampling_options = {
     "Sampling, for this step",
     (const struct tx_option[]){
         {"filter", 'f', "NAME", "how texels are weighed (default cubic; nearest for sample)",
-         TX_STEP_FIELD(filter), parse_filter, tx_filter_names},
+         TX_STEP_FIELD(filter), tx_parse_choice, tx_filter_names},
         {"no-antialias", 0, NULL, "do not widen the filter when shrinking",
          TX_STEP_FIELD(no_antialias), tx_parse_switch, NULL},
         {"address", 'a', "X[,Y]", "what lies outside the image, for both axes or each",
@@ -165,7 +159,6 @@ static bool parse_axes(const struct tx_argument *argument, struct tx_error *err)
 
 static bool parse_nodata(const struct tx_argument *argument, struct tx_error *err)
 {
-    argument->invocation->spec.request.has_nodata = true;
     return tx_read_numbers(argument->text, argument->field, 1) == 1 ||
            tx_fail_form(argument, "-9999 or nan", err);
 }
@@ -196,12 +189,6 @@ const struct tx_option_group tx_reading_options = {
         {0},
     }};
 
-static bool parse_type(const struct tx_argument *argument, struct tx_error *err)
-{
-    argument->invocation->spec.request.has_type = true;
-    return tx_parse_choice(argument, err);
-}
-
 static bool parse_range(const struct tx_argument *argument, struct tx_error *err)
 {
     struct tx_range *range = argument->field;
@@ -220,12 +207,6 @@ static bool parse_range(const struct tx_argument *argument, struct tx_error *err
         return tx_fail_usage(err, "percentiles run from 0 to 100");
     return range->low < range->high || (!percent && range->low > range->high) ||
            tx_fail_usage(err, "the window is empty");
-}
-
-static bool parse_colormap(const struct tx_argument *argument, struct tx_error *err)
-{
-    argument->invocation->spec.request.has_colormap = true;
-    return tx_parse_choice(argument, err);
 }
 
 static bool parse_format(const struct tx_argument *argument, struct tx_error *err)
@@ -251,7 +232,7 @@ const struct tx_option_group tx_writing_options = {
         {"output", 'o', "PATH", "a file, a folder, or - for standard output",
          TX_PROCESS_FIELD(batch.output), tx_parse_path, NULL},
         {"type", 't', "TYPE", "the output's sample type (default: the input's)",
-         TX_SPEC_FIELD(spec.request.type), parse_type, type_names},
+         TX_SPEC_FIELD(spec.request.type), tx_parse_choice, type_names},
         {"range", 0, "LO:HI|P%:Q%|auto|keep",
          "map this window onto the output's full scale; auto is minimum to maximum, and keep "
          "leaves the numbers as they are",
@@ -262,7 +243,7 @@ const struct tx_option_group tx_writing_options = {
          TX_SPEC_FIELD(spec.request.clip), tx_parse_switch, NULL},
         {"colormap", 0, "NAME",
          "show one channel in colour; missing samples are grey, and masked in a TIFF",
-         TX_SPEC_FIELD(spec.request.colormap), parse_colormap, tx_colormap_names},
+         TX_SPEC_FIELD(spec.request.colormap), tx_parse_choice, tx_colormap_names},
         {"stack", 0, NULL, "make the inputs the pages of one output", TX_SPEC_FIELD(batch.stack),
          tx_parse_switch, NULL},
         {"samples-only", 0, NULL,

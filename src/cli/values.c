@@ -57,17 +57,13 @@ static bool take_offset(const char **text, int *offset)
     return tx_take_integer(text, -FARTHEST, FARTHEST, offset);
 }
 
-bool tx_take_rect(const char **text, struct tx_rect *rect)
+bool tx_read_rect(const char *text, struct tx_rect *rect)
 {
-    const char *at = *text;
     int size[2];
-    if (!tx_take_extent(&at, size))
+    if (!tx_take_extent(&text, size))
         return false;
     *rect = (struct tx_rect){0, 0, size[0], size[1]};
-    if (*at && !(take_offset(&at, &rect->x) && take_offset(&at, &rect->y)))
-        return false;
-    *text = at;
-    return true;
+    return !*text || (take_offset(&text, &rect->x) && take_offset(&text, &rect->y) && !*text);
 }
 
 int tx_read_numbers(const char *text, double *numbers, int most)
@@ -113,15 +109,6 @@ bool tx_parse_choice(const struct tx_argument *argument, struct tx_error *err)
 {
     return tx_find_name(argument->option->choices, argument->text, strlen(argument->text),
                         argument->field, err);
-}
-
-bool tx_parse_either(const struct tx_argument *argument, struct tx_error *err)
-{
-    int index = 0;
-    bool found = tx_find_name(argument->option->choices, argument->text, strlen(argument->text),
-                              &index, err);
-    *(bool *)argument->field = index;
-    return found;
 }
 
 bool tx_parse_number(const struct tx_argument *argument, struct tx_error *err)

@@ -85,7 +85,7 @@ static bool add_row_matrices(const struct tx_plan *plan, struct tx_pass *pass,
                         step->spacing[0] ? 1 / step->spacing[1] : 1};
     if (step->kind == TX_NORMAL) {
         gain /= tx_image_full_scale(&plan->image);
-        matrix[3] *= step->green_down ? 1 : -1;
+        matrix[3] *= step->green == TX_GREEN_DOWN ? 1 : -1;
     }
     for (size_t i = 0; i < 4 * (size_t)plan->image.height; i++)
         tx_sample_set(table, tx_working_type(&pass->stage), i, gain * matrix[i % 4]);

@@ -42,7 +42,7 @@ struct tx_gradient_step {
     enum tx_gradient_kind kind;
     double spacing[2]; /* 0 unless given */
     double strength;   /* multiplies the heights */
-    bool green_down;
+    enum { TX_GREEN_UP, TX_GREEN_DOWN } green;
 };
 
 struct tx_step {
