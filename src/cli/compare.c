@@ -93,7 +93,6 @@ static void write_outputs(struct session *session, struct tx_worker *worker)
     const struct tx_compare_options *options = &session->invocation->compare;
     struct tx_matching *matching = &session->matching;
     struct tx_error err;
-    tx_rank(matching);
     if (options->picture && !session->pictures_each &&
         !tx_draw_worst(matching, &session->judge, options->picture, worker, &err))
         complain(session, &err);
@@ -188,8 +187,8 @@ static bool prepare(struct session *session, struct tx_worker *worker, struct tx
 
 static enum tx_exit conclude(struct session *session, struct tx_worker *worker)
 {
-    size_t counts[TX_VERDICTS];
-    tx_count_verdicts(&session->matching, counts);
+    tx_rank(&session->matching);
+    const size_t *counts = session->matching.verdicts;
     const struct tx_invocation *invocation = session->invocation;
     if (session->matching.of_trees && session->prints && !invocation->json &&
         (counts[TX_DIFFERENT] || counts[TX_TROUBLE] || session->confirms))

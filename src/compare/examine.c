@@ -1,7 +1,6 @@
 #include "compare/comparison.h"
 
 #include "base/context.h"
-#include "base/error.h"
 #include "compare/causes.h"
 #include "compare/peak.h"
 #include "compare/summary.h"

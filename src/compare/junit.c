@@ -34,8 +34,7 @@ static bool write_problem(FILE *stream, const struct tx_comparison *comparison,
 static bool write_suite(FILE *stream, void *context, struct tx_error *err)
 {
     const struct tx_matching *matching = context;
-    size_t counts[TX_VERDICTS];
-    tx_count_verdicts(matching, counts);
+    const size_t *counts = matching->verdicts;
     fprintf(stream,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  <testsuite name=\"texel "
             "compare\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"0\">\n",

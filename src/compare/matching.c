@@ -238,14 +238,9 @@ static int worst_first(const void *first, const void *second)
 
 void tx_rank(struct tx_matching *matching)
 {
-    for (size_t i = 0; i < matching->count; i++)
+    for (size_t i = 0; i < matching->count; i++) {
         matching->ranking[i] = &matching->comparisons[i];
+        matching->verdicts[matching->comparisons[i].verdict]++;
+    }
     qsort((void *)matching->ranking, matching->count, sizeof(struct tx_comparison *), worst_first);
-}
-
-void tx_count_verdicts(const struct tx_matching *matching, size_t counts[TX_VERDICTS])
-{
-    memset(counts, 0, TX_VERDICTS * sizeof *counts);
-    for (size_t i = 0; i < matching->count; i++)
-        counts[matching->comparisons[i].verdict]++;
 }

@@ -9,7 +9,7 @@ struct tx_matching {
     bool of_trees;
     struct tx_comparison *comparisons; /* in the order of their names */
     struct tx_comparison **ranking;    /* the worst first */
-    size_t count;
+    size_t count, verdicts[TX_VERDICTS];
     struct tx_file_id *ids; /* sorted; two for each comparison */
     struct tx_items items[TX_ROLES];
 };
@@ -26,6 +26,5 @@ bool tx_is_compared(const struct tx_matching *matching, const char *path);
 /* Fails if it does. `path` may be NULL. */
 bool tx_may_write(const struct tx_matching *matching, const char *path, struct tx_error *err);
 
-/* Fills `ranking`, once every comparison has its verdict. */
+/* Fills `ranking` and counts `verdicts`, once every comparison has its verdict. */
 void tx_rank(struct tx_matching *matching);
-void tx_count_verdicts(const struct tx_matching *matching, size_t counts[TX_VERDICTS]);

@@ -83,5 +83,11 @@ static inline double tx_distance(double expected, double actual)
     return expected == actual || (isnan(expected) && isnan(actual)) ? 0 : INFINITY;
 }
 
+/* For qsort of doubles. */
+static inline int tx_by_value(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
 /* The value of a sample whose bytes are reversed. */
 double tx_swap_bytes(const void *sample, enum tx_type type);

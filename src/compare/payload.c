@@ -71,7 +71,7 @@ json_t *tx_report_preview(const struct tx_pair *pair, int roles, double texels,
     int cell = (int)ceil(fmax(sqrt(area / texels), longest / texels));
     double window[2];
     tx_choose_window(pair, worker, window);
-    json_t *preview =
+    json_auto_t *preview =
         json_pack("{s:i, s:[o, o], s:o}", "cell", cell, "window", tx_json_number(window[0]),
                   tx_json_number(window[1]), "full", tx_json_number(pair->full));
     tx_fail_memory(err);
@@ -82,10 +82,7 @@ json_t *tx_report_preview(const struct tx_pair *pair, int roles, double texels,
                                           side_preview(pair, role, cell, window, worker, err));
     if (roles == TX_BOTH_ROLES)
         failed |= json_object_set_new(preview, "heat", heat_preview(pair, cell, worker, err));
-    if (!failed)
-        return preview;
-    json_decref(preview);
-    return NULL;
+    return failed ? NULL : json_incref(preview);
 }
 
 static enum tx_type narrowest_type(const double *values, size_t count)
@@ -141,13 +138,10 @@ static json_t *side_tile(const struct tx_side *side, int x, int y)
 
 json_t *tx_report_tile(const struct tx_pair *pair, int roles, int x, int y)
 {
-    json_t *tile = json_object();
-    for (int role = 0; role < TX_ROLES; role++) {
+    json_auto_t *tile = json_object();
+    for (int role = 0; role < TX_ROLES; role++)
         if ((roles == role || roles == TX_BOTH_ROLES) &&
-            json_object_set_new(tile, tx_role_names[role], side_tile(&pair->sides[role], x, y))) {
-            json_decref(tile);
+            json_object_set_new(tile, tx_role_names[role], side_tile(&pair->sides[role], x, y)))
             return NULL;
-        }
-    }
-    return tile;
+    return json_incref(tile);
 }

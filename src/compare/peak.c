@@ -23,11 +23,6 @@ static int probe(const struct tx_side *side, double probes[MAX_PROBES])
     return count;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* From the 1st to the 99th percentile. */
 static void find_bulk(const double *sorted, int count, double bulk[2])
 {
@@ -41,7 +36,7 @@ static double bulk_span(const struct tx_side *side, struct tx_worker *worker)
 {
     double probes[MAX_PROBES], bulk[2] = {0};
     int count = probe(side, probes), rest = 0;
-    qsort(probes, count, sizeof *probes, by_value);
+    qsort(probes, count, sizeof *probes, tx_by_value);
     if (count)
         find_bulk(probes, count, bulk);
     if (bulk[0] < bulk[1])

@@ -26,6 +26,7 @@ struct report {
     /* A batch of elements, which are made in parallel and written in order. */
     size_t first, shares[BATCH];
     char *elements[BATCH];
+    size_t tiled; /* the rank of the pair that `places` are in */
     struct place *places;
 };
 
@@ -196,21 +197,15 @@ static bool order_tiles(struct report *self, const struct tx_pair *pair, size_t 
     return ok;
 }
 
-struct tiling {
-    struct report *report;
-    size_t rank;
-};
-
 static void make_tile(struct tx_worker *, void *context, size_t index)
 {
-    const struct tiling *tiling = context;
-    struct report *self = tiling->report;
-    const struct tx_comparison *comparison = ranked(self, tiling->rank);
+    struct report *self = context;
+    const struct tx_comparison *comparison = ranked(self, self->tiled);
     const struct place *place = &self->places[self->first + index];
     bool equal = !place->discord.differing && tx_pair_same_shape(&comparison->pair);
     int roles = roles_of(comparison);
     self->elements[index] = element_of(
-        tx_format_text("tile-%zu-%d-%d", tiling->rank, place->x, place->y),
+        tx_format_text("tile-%zu-%d-%d", self->tiled, place->x, place->y),
         tx_report_tile(&comparison->pair, equal && roles == TX_BOTH_ROLES ? TX_EXPECTED : roles,
                        place->x, place->y));
 }
@@ -221,13 +216,14 @@ static bool write_tiles(struct report *self, size_t rank, size_t allowance)
     struct tx_comparison *comparison = ranked(self, rank);
     struct tx_error err;
     size_t count, before = allowance, batch = 1;
+    self->tiled = rank;
     self->places = NULL;
     bool fits = tx_comparison_open(comparison, self->judge, self->worker, &err) &&
                 order_tiles(self, &comparison->pair, &count, &err);
     for (self->first = 0; fits && self->first < count; self->first += batch) {
         batch = TX_MIN(TX_MIN(2 * batch, BATCH), count - self->first);
         memset((void *)self->elements, 0, sizeof self->elements);
-        tx_parallel_for(self->worker, batch, make_tile, &(struct tiling){self, rank});
+        tx_parallel_for(self->worker, batch, make_tile, self);
         for (size_t i = 0; i < batch; i++)
             fits &= put_element(self, self->elements[i], &allowance);
     }

@@ -7,8 +7,9 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+/* Every clause starts with "; ", which the first one loses at the end. */
 struct sentence {
-    char text[512];
+    char text[2 + 512];
 };
 
 TX_PRINTF(2) static void add(struct sentence *sentence, const char *format, ...)
@@ -18,11 +19,6 @@ TX_PRINTF(2) static void add(struct sentence *sentence, const char *format, ...)
     va_start(args, format);
     vsnprintf(sentence->text + length, sizeof sentence->text - length, format, args);
     va_end(args);
-}
-
-static void begin_clause(struct sentence *sentence)
-{
-    add(sentence, "%s", *sentence->text ? "; " : "");
 }
 
 static double rmse_of(const struct tx_measures *total)
@@ -44,6 +40,11 @@ const char *tx_text_of(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";
+}
+
+double tx_number_of(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
 }
 
 json_t *tx_blank_result(const struct tx_comparison *comparison)
@@ -82,31 +83,24 @@ static void describe_shapes(struct sentence *sentence, const struct tx_pair *pai
 {
     const struct tx_side *expected = &pair->sides[TX_EXPECTED], *actual = &pair->sides[TX_ACTUAL];
     if (found->pages[TX_EXPECTED] != found->pages[TX_ACTUAL])
-        add(sentence, "the page count is %d, not %d", found->pages[TX_ACTUAL],
+        add(sentence, "; the page count is %d, not %d", found->pages[TX_ACTUAL],
             found->pages[TX_EXPECTED]);
     if (found->misshapen &&
-        (expected->width != actual->width || expected->height != actual->height)) {
-        begin_clause(sentence);
-        add(sentence, "the size is %dx%d, not %dx%d", actual->width, actual->height,
+        (expected->width != actual->width || expected->height != actual->height))
+        add(sentence, "; the size is %dx%d, not %dx%d", actual->width, actual->height,
             expected->width, expected->height);
-    }
-    if (found->misshapen && expected->channels != actual->channels) {
-        begin_clause(sentence);
-        add(sentence, "the channel count is %d, not %d", actual->channels, expected->channels);
-    }
+    if (found->misshapen && expected->channels != actual->channels)
+        add(sentence, "; the channel count is %d, not %d", actual->channels, expected->channels);
     if (found->misshapen && found->pages[TX_EXPECTED] > 1)
         add(sentence, " on page %d", pair->page);
-    if (*found->disagreement) {
-        begin_clause(sentence);
-        add(sentence, "%s", found->disagreement);
-    }
+    if (*found->disagreement)
+        add(sentence, "; %s", found->disagreement);
 }
 
 static void describe_samples(struct sentence *sentence, int page, const struct tx_findings *found)
 {
     const struct tx_measures *total = &found->total;
-    begin_clause(sentence);
-    add(sentence, "%" PRId64 " of %" PRId64 " pixels differ%s (%.3g%%)", total->differing,
+    add(sentence, "; %" PRId64 " of %" PRId64 " pixels differ%s (%.3g%%)", total->differing,
         total->texels, total->differing == 1 ? "s" : "",
         fmin(100 * (double)total->differing / (double)total->texels,
              total->differing < total->texels ? 99.9 : 100));
@@ -184,7 +178,7 @@ void tx_summarise(struct tx_comparison *comparison, const struct tx_findings *fo
         describe_samples(&sentence, comparison->page, found);
         describe_breaches(&sentence, found, criteria);
     }
-    conclude(comparison, *sentence.text ? sentence.text : "every sample is equal");
+    conclude(comparison, *sentence.text ? sentence.text + 2 : "every sample is equal");
     if (found->total.texels)
         set_measures(comparison->result, found);
     json_object_update_new(comparison->result,
@@ -193,28 +187,23 @@ void tx_summarise(struct tx_comparison *comparison, const struct tx_findings *fo
                                      shape_of(&sides[1], found->pages[1])));
 }
 
-static double number_of(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 /* Scores leave out samples that are not finite, so they must not seem to speak of those. */
 static void write_scores(FILE *stream, const json_t *result)
 {
-    bool has_lone = number_of(result, "nonfinite") > 0;
-    if (number_of(result, "max_abs") == 0) {
+    bool has_lone = tx_number_of(result, "nonfinite") > 0;
+    if (tx_number_of(result, "max_abs") == 0) {
         fputs(has_lone ? "; every other sample is equal" : "", stream);
         return;
     }
     fputs(has_lone ? "; over the other samples" : ";", stream);
     if (json_is_number(json_object_get(result, "rmse")))
-        fprintf(stream, " RMSE %.4g", number_of(result, "rmse"));
+        fprintf(stream, " RMSE %.4g", tx_number_of(result, "rmse"));
     else
         fputs(" RMSE inf", stream);
     if (json_is_number(json_object_get(result, "psnr")))
-        fprintf(stream, ", PSNR %.2f dB", number_of(result, "psnr"));
+        fprintf(stream, ", PSNR %.2f dB", tx_number_of(result, "psnr"));
     if (json_is_number(json_object_get(result, "ssim")))
-        fprintf(stream, ", SSIM %.4f", number_of(result, "ssim"));
+        fprintf(stream, ", SSIM %.4f", tx_number_of(result, "ssim"));
 }
 
 static void write_measures(FILE *stream, const json_t *result)
@@ -240,14 +229,14 @@ void tx_write_details(FILE *stream, const json_t *result)
                 tx_text_of(cause, "text"), tx_text_of(cause, "hint"));
     }
     cause = json_array_get(causes, json_array_size(causes) - 1);
-    bool only_lone = number_of(result, "nonfinite") > 0 && number_of(result, "max_abs") == 0;
+    bool only_lone = tx_number_of(result, "nonfinite") > 0 && tx_number_of(result, "max_abs") == 0;
     if (cause && !only_lone)
         fprintf(stream, "  with that undone, %.3g%% of the squared error remains (RMSE %.4g)\n",
-                100 * number_of(cause, "remaining"), number_of(cause, "remaining_rmse"));
+                100 * tx_number_of(cause, "remaining"), tx_number_of(cause, "remaining_rmse"));
     else if (!cause && json_object_get(result, "page"))
         fputs("  no cause found\n", stream);
     if ((cause = json_object_get(result, "partial")))
         fprintf(stream, "  the closest leaves %.2g%% of the squared error: %s: %s\n    %s\n",
-                100 * number_of(cause, "remaining"), tx_text_of(cause, "kind"),
+                100 * tx_number_of(cause, "remaining"), tx_text_of(cause, "kind"),
                 tx_text_of(cause, "text"), tx_text_of(cause, "hint"));
 }

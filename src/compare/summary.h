@@ -33,8 +33,9 @@ void tx_summarise(struct tx_comparison *comparison, const struct tx_findings *fo
 void tx_summarise_lone(struct tx_comparison *comparison);
 void tx_summarise_trouble(struct tx_comparison *comparison, const struct tx_error *err);
 
-/* The text of one member, or "". */
+/* One member as text, or ""; and as a number, or 0. */
 const char *tx_text_of(const json_t *object, const char *key);
+double tx_number_of(const json_t *object, const char *key);
 
 /* Writes the indented lines that follow a result's summary: the scores and the causes. */
 void tx_write_details(FILE *stream, const json_t *result);

@@ -92,24 +92,19 @@ static void try_step(struct grid_search *search, double origin, double step)
             try_grid(search, (struct grid){mode, step, origin, 0});
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* The usual gap between ACTUAL's levels, made exact by the number of them up to the highest. */
 static double usual_gap(const struct tx_tones *tones)
 {
     double values[TX_MOST_TONES];
     for (int i = 0; i < tones->count; i++)
         values[i] = fabs(tones->list[i].to);
-    qsort(values, tones->count, sizeof *values, by_value);
+    qsort(values, tones->count, sizeof *values, tx_by_value);
     int gaps = 0;
     double highest = values[tones->count - 1];
     for (int i = 1; i < tones->count; i++)
         if (values[i] > values[i - 1])
             values[gaps++] = values[i] - values[i - 1];
-    qsort(values, gaps, sizeof *values, by_value);
+    qsort(values, gaps, sizeof *values, tx_by_value);
     return gaps ? highest / rint(highest / values[gaps / 4]) : 0;
 }
 

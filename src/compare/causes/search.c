@@ -4,6 +4,7 @@
 
 #include "base/context.h"
 #include "compare/causes/regions.h"
+#include "compare/summary.h"
 
 #include <stdlib.h>
 
@@ -57,14 +58,10 @@ static void offer(struct search *search, struct explanation rival)
     search->best = rival;
 }
 
-static double remaining_after(const json_t *cause)
-{
-    return json_number_value(json_object_get(cause, "remaining"));
-}
-
 static void offer_partial(struct search *search, json_t *cause)
 {
-    if (remaining_after(cause) >= (search->partial ? remaining_after(search->partial) : 0.5))
+    if (tx_number_of(cause, "remaining") >=
+        (search->partial ? tx_number_of(search->partial, "remaining") : 0.5))
         return;
     json_decref(search->partial);
     search->partial = json_incref(cause);
@@ -156,12 +153,11 @@ static double roughness(const struct tx_inquiry *inquiry)
 static void explore_swapped(struct search *search)
 {
     struct tx_inquiry *inquiry = &search->inquiry;
-    struct tx_side as_loaded = inquiry->actual;
-    enum tx_type type = as_loaded.raster.image.type;
-    if (tx_type_size(type) == 1 || type != as_loaded.raster.meant.type)
+    const struct tx_inquiry as_loaded = *inquiry;
+    enum tx_type type = as_loaded.actual.raster.image.type;
+    if (tx_type_size(type) == 1 || type != as_loaded.actual.raster.meant.type)
         return;
-    double before = roughness(inquiry), range[2];
-    memcpy(range, inquiry->ranges[TX_ACTUAL], sizeof range);
+    double before = roughness(inquiry);
     inquiry->ranges[TX_ACTUAL][0] = tx_type_lowest(type);
     inquiry->ranges[TX_ACTUAL][1] = tx_type_highest(type);
     inquiry->actual.swapped = true;
@@ -178,8 +174,7 @@ static void explore_swapped(struct search *search)
     json_decref(node.explanation.causes);
     json_decref(root.explanation.causes);
 
-    inquiry->actual = as_loaded;
-    memcpy(inquiry->ranges[TX_ACTUAL], range, sizeof range);
+    *inquiry = as_loaded;
     tx_observe(inquiry);
 }
 
@@ -198,9 +193,8 @@ static void offer_alone(struct search *search, json_t *cause, double remaining, 
                         double score)
 {
     tx_set_remaining(cause, remaining, rmse);
-    json_t *causes = json_pack("[O]", cause);
+    json_auto_t *causes = json_pack("[O]", cause);
     offer(search, (struct explanation){causes, 1, score, false});
-    json_decref(causes);
 }
 
 /* Looks for what else is wrong in the part of the page that a region leaves alone. */
@@ -219,7 +213,8 @@ static void explore_beside(struct search *search, const struct tx_region *region
     json_t *cause;
     json_array_foreach(search->best.causes, index, cause)
     {
-        json_object_set_new(cause, "remaining", tx_rounded(remaining_after(cause) * share, 4));
+        json_object_set_new(cause, "remaining",
+                            tx_rounded(tx_number_of(cause, "remaining") * share, 4));
     }
     if (search->best.causes)
         json_array_insert(search->best.causes, 0, region->cause);
@@ -261,7 +256,7 @@ static void add_nan(struct search *search, const struct tx_region *unwritten,
     if (!best->causes && !is_strip && measures->squares > 0 &&
         tx_assess(inquiry, &plain).unfitted > 0.5)
         return;
-    json_t *cause = is_strip ? json_incref(unwritten->cause) : tx_nan_cause(inquiry, measures);
+    json_auto_t *cause = is_strip ? json_incref(unwritten->cause) : tx_nan_cause(inquiry, measures);
     tx_set_remaining(cause, measures->squares > 0,
                      sqrt(measures->squares / (double)TX_MAX(measures->samples, 1)));
     if (json_array_size(best->causes) == MOST_CAUSES)
@@ -269,7 +264,6 @@ static void add_nan(struct search *search, const struct tx_region *unwritten,
     best->causes = best->causes ? best->causes : json_array();
     if (json_array_get(best->causes, 0) != cause)
         json_array_insert(best->causes, 0, cause);
-    json_decref(cause);
 }
 
 static void offer_constant(struct search *search, json_t *cause)
