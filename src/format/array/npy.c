@@ -107,8 +107,8 @@ static bool parse(const char *dictionary, const char *axes, struct tx_array *arr
     return true;
 }
 
-/* On success the caller frees the dictionary. */
-static bool read_dictionary(int fd, char **dictionary, uint64_t *end, struct tx_error *err)
+static bool read_dictionary(int fd, char dictionary[LONGEST_DICTIONARY + 1], uint64_t *end,
+                            struct tx_error *err)
 {
     uint8_t head[MAGIC_SIZE + 6];
     if (!tx_read_at(fd, head, sizeof head, 0, err))
@@ -124,26 +124,18 @@ static bool read_dictionary(int fd, char **dictionary, uint64_t *end, struct tx_
 
     uint64_t start = MAGIC_SIZE + 2 + length_size;
     *end = start + length;
-    *dictionary = calloc(length + 1, 1);
-    if (!*dictionary)
-        return tx_fail_memory(err);
-    if (tx_read_at(fd, *dictionary, length, start, err))
-        return true;
-    free(*dictionary);
-    return false;
+    dictionary[length] = '\0';
+    return tx_read_at(fd, dictionary, length, start, err);
 }
 
 static bool open_reader(const struct tx_input *input, const struct tx_read_options *options,
                         struct tx_reader **reader, struct tx_error *err)
 {
     struct tx_array array = {.sizes = {1, 1, 1, 1}};
-    char *dictionary;
-    if (!read_dictionary(input->fd, &dictionary, &array.offset, err))
-        return false;
+    char dictionary[LONGEST_DICTIONARY + 1];
     uint64_t size = 0;
-    bool ok = parse(dictionary, options->axes, &array, &size, err);
-    free(dictionary);
-    if (!ok)
+    if (!read_dictionary(input->fd, dictionary, &array.offset, err) ||
+        !parse(dictionary, options->axes, &array, &size, err))
         return false;
     uint64_t held = input->size - TX_MIN(array.offset, input->size);
     if (held < size)

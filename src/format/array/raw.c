@@ -1,4 +1,3 @@
-
 #include "format/array/array.h"
 #include "format/format.h"
 
