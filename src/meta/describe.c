@@ -124,13 +124,12 @@ static void list_blocks(const struct tx_metadata *metadata, json_t *object)
         {"gdal", tx_tags_find(tags, TX_TAG_GDAL_METADATA)},
         {"text", metadata->text_count > 0 || tx_tags_find(tags, TIFFTAG_IMAGEDESCRIPTION)},
     };
-    json_t *list = json_array();
+    json_auto_t *list = json_array();
     for (size_t i = 0; i < TX_COUNT(blocks); i++)
         if (blocks[i].present)
             json_array_append_new(list, json_string(blocks[i].name));
     if (json_array_size(list))
         json_object_set(object, "metadata", list);
-    json_decref(list);
 }
 
 static void describe_tag(const struct tx_metadata *metadata, int id, const char *name,

@@ -1,11 +1,9 @@
 /* What an image declares about its numbers, its size and its place, and whether two images agree on
  * it. */
 #include "meta/exif/xmp.h"
-#include "meta/geo/gdal.h"
 #include "meta/geo/geo.h"
 #include "meta/microscopy/stack.h"
 
-#include <stdlib.h>
 #include <strings.h>
 
 static bool has_calibration(const struct tx_image *image)

@@ -1,8 +1,6 @@
 /* Metadata to and from directories. */
 #include "meta/core/content.h"
 
-#include <stdlib.h>
-
 /* Where each group's offset is kept. */
 static const struct {
     enum tx_tag_group parent;

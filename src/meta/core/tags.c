@@ -4,15 +4,33 @@
 
 #include <stdlib.h>
 
+/* Each value of a fraction is two numbers of type `held`. */
+static const struct {
+    uint8_t size;
+    enum { UNREAD, PLAIN, FRACTION, LONG64 } form;
+    enum tx_type held;
+} types[] = {
+    [TIFF_BYTE] = {1, PLAIN, TX_U8},
+    [TIFF_SBYTE] = {1},
+    [TIFF_ASCII] = {1},
+    [TIFF_UNDEFINED] = {1},
+    [TIFF_SHORT] = {2, PLAIN, TX_U16},
+    [TIFF_SSHORT] = {2, PLAIN, TX_I16},
+    [TIFF_LONG] = {4, PLAIN, TX_U32},
+    [TIFF_SLONG] = {4, PLAIN, TX_I32},
+    [TIFF_LONG8] = {8, LONG64},
+    [TIFF_SLONG8] = {8},
+    [TIFF_IFD] = {4, PLAIN, TX_U32},
+    [TIFF_IFD8] = {8, LONG64},
+    [TIFF_RATIONAL] = {8, FRACTION, TX_U32},
+    [TIFF_SRATIONAL] = {8, FRACTION, TX_I32},
+    [TIFF_FLOAT] = {4, PLAIN, TX_F32},
+    [TIFF_DOUBLE] = {8, PLAIN, TX_F64},
+};
+
 size_t tx_tag_type_size(int type)
 {
-    static const uint8_t sizes[] = {
-        [TIFF_BYTE] = 1,     [TIFF_ASCII] = 1,     [TIFF_SHORT] = 2,     [TIFF_LONG] = 4,
-        [TIFF_RATIONAL] = 8, [TIFF_SBYTE] = 1,     [TIFF_UNDEFINED] = 1, [TIFF_SSHORT] = 2,
-        [TIFF_SLONG] = 4,    [TIFF_SRATIONAL] = 8, [TIFF_FLOAT] = 4,     [TIFF_DOUBLE] = 8,
-        [TIFF_IFD] = 4,      [TIFF_LONG8] = 8,     [TIFF_SLONG8] = 8,    [TIFF_IFD8] = 8,
-    };
-    return (size_t)type < TX_COUNT(sizes) ? sizes[type] : 0;
+    return (size_t)type < TX_COUNT(types) ? types[type].size : 0;
 }
 
 size_t tx_tag_size(const struct tx_tag *tag)
@@ -20,42 +38,18 @@ size_t tx_tag_size(const struct tx_tag *tag)
     return tag->count * tx_tag_type_size(tag->type);
 }
 
-static double quotient(const void *data, enum tx_type type, size_t index)
-{
-    double divisor = tx_sample_get(data, type, 2 * index + 1);
-    return divisor != 0 ? tx_sample_get(data, type, 2 * index) / divisor : NAN;
-}
-
 double tx_tag_number(const struct tx_tag *tag, size_t index)
 {
-    if (!tag || index >= tag->count)
+    if (!tag || index >= tag->count || !tx_tag_type_size(tag->type) ||
+        types[tag->type].form == UNREAD)
         return NAN;
-    switch (tag->type) {
-    case TIFF_BYTE:
-        return tx_sample_get(tag->data, TX_U8, index);
-    case TIFF_SHORT:
-        return tx_sample_get(tag->data, TX_U16, index);
-    case TIFF_SSHORT:
-        return tx_sample_get(tag->data, TX_I16, index);
-    case TIFF_LONG:
-    case TIFF_IFD:
-        return tx_sample_get(tag->data, TX_U32, index);
-    case TIFF_SLONG:
-        return tx_sample_get(tag->data, TX_I32, index);
-    case TIFF_LONG8:
-    case TIFF_IFD8:
+    enum tx_type held = types[tag->type].held;
+    if (types[tag->type].form == PLAIN)
+        return tx_sample_get(tag->data, held, index);
+    if (types[tag->type].form == LONG64)
         return (double)((const uint64_t *)tag->data)[index];
-    case TIFF_RATIONAL:
-        return quotient(tag->data, TX_U32, index);
-    case TIFF_SRATIONAL:
-        return quotient(tag->data, TX_I32, index);
-    case TIFF_FLOAT:
-        return tx_sample_get(tag->data, TX_F32, index);
-    case TIFF_DOUBLE:
-        return tx_sample_get(tag->data, TX_F64, index);
-    default:
-        return NAN;
-    }
+    double divisor = tx_sample_get(tag->data, held, 2 * index + 1);
+    return divisor != 0 ? tx_sample_get(tag->data, held, 2 * index) / divisor : NAN;
 }
 
 /* Where the tag is, or would be. */

@@ -2,7 +2,6 @@
 #include "meta/core/follow.h"
 
 #include <endian.h>
-#include <stdlib.h>
 
 enum {
     RESOLUTION = 0x03ed,

@@ -1,7 +1,6 @@
 /* What world files and GDAL's .aux.xml say, as the tags that a GeoTIFF would have. */
 #include "base/io.h"
 #include "base/path.h"
-#include "meta/geo/gdal.h"
 #include "meta/geo/geo.h"
 #include "meta/geo/sidecars.h"
 

@@ -135,12 +135,10 @@ static bool select_planes(const struct tx_follow *follow, struct tx_selection *s
     if (!stack->shape->planes || change->stacked ||
         source_page(change, change->page_count - 1) >= stack->shape->page_count)
         return true;
-    struct tx_plane *planes = calloc(change->page_count, sizeof *planes);
+    struct tx_plane *planes = selection->planes = calloc(change->page_count, sizeof *planes);
     selection->boxes = calloc(stack->shape->series_count, sizeof *selection->boxes);
-    if (!planes || !selection->boxes) {
-        free(planes);
+    if (!planes || !selection->boxes)
         return tx_fail_memory(err);
-    }
     for (int page = 0; page < change->page_count; page++)
         planes[page] = stack->shape->planes[source_page(change, page)];
     struct tx_shape output = {.page_count = change->page_count,
@@ -148,12 +146,12 @@ static bool select_planes(const struct tx_follow *follow, struct tx_selection *s
                               .planes = planes};
     if (!tx_shape_find_boxes(&output, selection->boxes)) {
         free(planes);
+        selection->planes = NULL;
         return true;
     }
     for (int page = 0; page < change->page_count; page++)
         for (int axis = 0; axis < TX_AXES && planes[page].series >= 0; axis++)
             planes[page].at[axis] -= selection->boxes[planes[page].series].start[axis];
-    selection->planes = planes;
     return true;
 }
 

@@ -13,17 +13,12 @@ static const char *next_line(const char *line)
     return line + (*line != '\0');
 }
 
-static bool has_key(const char *line, const char *key)
-{
-    size_t length = strlen(key);
-    return strncmp(line, key, length) == 0 && line[length] == '=';
-}
-
 static const char *value_of(const char *description, const char *key)
 {
+    size_t length = strlen(key);
     for (const char *line = description; *line; line = next_line(line))
-        if (has_key(line, key))
-            return line + strlen(key) + 1;
+        if (strncmp(line, key, length) == 0 && line[length] == '=')
+            return line + length + 1;
     return NULL;
 }
 

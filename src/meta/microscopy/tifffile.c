@@ -80,7 +80,7 @@ static const char *axes_of(const json_t *object)
 double tx_tifffile_frames(const char *description, const struct tx_directory *first)
 {
     /* The directories of later frames follow all the samples, so a cut file has lost them. */
-    json_t *object =
+    json_auto_t *object =
         first->next || strstr(description, "\"truncated\"") ? parse(description) : NULL;
     double frames = 1;
     if (first->next || json_is_true(json_object_get(object, "truncated"))) {
@@ -90,7 +90,6 @@ double tx_tifffile_frames(const char *description, const struct tx_directory *fi
                   (double)tx_directory_number(first, TIFFTAG_IMAGELENGTH) *
                   fmax((double)tx_directory_number(first, TIFFTAG_SAMPLESPERPIXEL), 1);
     }
-    json_decref(object);
     return frames;
 }
 
@@ -113,7 +112,7 @@ static int count_page_axes(const json_t *object, int pages)
 bool tx_tifffile_place(struct tx_stack *stack, struct tx_error *err)
 {
     const char *description = tx_stack_description(stack), *letters = TX_AXIS_LETTERS;
-    json_t *object = strstr(description, "\"axes\"") ? parse(description) : NULL;
+    json_auto_t *object = strstr(description, "\"axes\"") ? parse(description) : NULL;
     const char *axes = axes_of(object);
     int count = count_page_axes(object, stack->shape->page_count), series_count = 1;
     for (int i = 0; i < count; i++)
@@ -130,7 +129,6 @@ bool tx_tifffile_place(struct tx_stack *stack, struct tx_error *err)
             *index = *index * size + page / stride % size;
         }
     }
-    json_decref(object);
     return ok;
 }
 
@@ -226,12 +224,10 @@ static void keep_only_shape(json_t *object)
 bool tx_tifffile_follow(struct tx_follow *follow, const struct tx_selection *selection,
                         struct tx_error *err)
 {
-    json_t *object =
+    json_auto_t *object =
         parse(tx_tags_text(&follow->source->tags[TX_TAGS_MAIN], TIFFTAG_IMAGEDESCRIPTION));
-    if (!rank_of(object)) {
-        json_decref(object);
+    if (!rank_of(object))
         return true;
-    }
     json_object_del(object, "truncated");
     if (follow->change->strip)
         keep_only_shape(object);
@@ -241,12 +237,10 @@ bool tx_tifffile_follow(struct tx_follow *follow, const struct tx_selection *sel
         json_object_del(object, "shape");
         json_object_del(object, "axes");
     }
-    bool empty = json_object_size(object) == 0;
     char *text = dump(object);
-    json_decref(object);
     if (!text)
         return tx_fail_memory(err);
-    if (empty)
+    if (json_object_size(object) == 0)
         tx_tags_remove(follow->tags, TIFFTAG_IMAGEDESCRIPTION);
     else
         tx_tags_set_text(follow->tags, TIFFTAG_IMAGEDESCRIPTION, text);
