@@ -1,8 +1,6 @@
 #include "plan/conversion.h"
 
 #include "meta/core/metadata.h"
-#include "plan/colormap.h"
-#include "plan/passes.h"
 
 #include <float.h>
 

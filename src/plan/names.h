@@ -32,9 +32,3 @@ static inline bool tx_filter_blends(enum tx_filter_id filter)
 {
     return filter != TX_NEAREST && filter != TX_MODE && filter != TX_HW_POINT;
 }
-
-/* Whether some of its weights are negative. */
-static inline bool tx_filter_rings(enum tx_filter_id filter)
-{
-    return tx_filter_traits(filter) & TX_RINGS;
-}

@@ -208,7 +208,7 @@ bool tx_add_filter(struct tx_plan *plan, enum tx_stage_kind kind, const struct t
     if (image->alpha >= 0 && !image->premultiplied) {
         stage->load.alpha = image->alpha;
         stage->store.alpha_unit = 1;
-        stage->store.steadies = tx_filter_rings(step->filter);
+        stage->store.steadies = tx_filter_traits(step->filter) & TX_RINGS;
         plan->alpha_weighed = true;
     }
     plan->wants_colours |= image->model == TX_MODEL_PALETTE;
