@@ -30,14 +30,6 @@ static bool parse_spacing(const struct tx_argument *argument, struct tx_error *e
     return (spacing[0] > 0 && spacing[1] > 0) || tx_fail_usage(err, "a spacing must be above 0");
 }
 
-static bool check(struct tx_invocation *invocation, struct tx_error *)
-{
-    struct tx_gradient_step *gradient = &tx_current_step(invocation)->gradient;
-    if (isnan(gradient->strength))
-        gradient->strength = gradient->kind == TX_NORMAL ? 8 : 1;
-    return true;
-}
-
 static const struct tx_option_group own_options = {
     "Options",
     (const struct tx_option[]){
@@ -79,6 +71,5 @@ const struct tx_command tx_gradient_command = {
                                     .filter = TX_CUBIC,
                                     .address = {TX_SKIP, TX_SKIP},
                                     .gradient.strength = NAN},
-    .check = check,
     .run = tx_run_images,
 };

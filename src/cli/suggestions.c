@@ -7,7 +7,7 @@ static bool has_default_address(const struct tx_step *step, const struct tx_comm
     return step->kind == command->step->kind && step->address[0] == command->step->address[0];
 }
 
-static void mention_lone_wrap(const struct tx_request *request)
+void tx_suggest(const struct tx_request *request)
 {
     bool wraps = false, leaves_seam = false;
     for (const struct tx_step *step = request->steps; step < request->steps + request->step_count;
@@ -19,18 +19,10 @@ static void mention_lone_wrap(const struct tx_request *request)
     if (wraps && leaves_seam)
         tx_notice(NULL,
                   "-a wrap holds only for its own step; for a result that tiles, give it to each");
-}
 
-static void mention_bare_percentiles(struct tx_range range)
-{
+    struct tx_range range = request->range;
     if (range.kind == TX_RANGE_VALUES && range.low > 0 && range.low <= 10 &&
         fabs(range.low + range.high - 100) < 1e-9)
         tx_notice(NULL, "--range %g:%g is in stored values; for percentiles, write %g%%:%g%%",
                   range.low, range.high, range.low, range.high);
-}
-
-void tx_suggest(const struct tx_request *request)
-{
-    mention_lone_wrap(request);
-    mention_bare_percentiles(request->range);
 }

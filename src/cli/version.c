@@ -11,9 +11,16 @@
 #include <tiffio.h>
 #include <zlib.h>
 
-/* libdeflate and ISA-L cannot be asked, so theirs are the versions that texel was built with. */
-static void print_libraries(void)
+void tx_print_version(void)
 {
+    printf("texel %s\ncpu: %s\n", TX_VERSION, tx_isa_names[tx_isa_chosen()]);
+    int cuda = tx_gpu_runtime_version();
+    if (cuda)
+        printf("gpu: CUDA %d.%d\n", cuda / 1000, cuda % 1000 / 10);
+    else
+        puts("gpu: none; built without CUDA");
+
+    /* libdeflate and ISA-L cannot be asked, so theirs are the versions of the build. */
     const char *tiff = strpbrk(TIFFGetVersion(), "0123456789");
     XML_Expat_Version expat = XML_ExpatVersionInfo();
     int lcms = cmsGetEncodedCMMversion();
@@ -25,15 +32,4 @@ static void print_libraries(void)
     printf("lcms2 %d.%d\n", lcms / 1000, lcms % 1000 / 10);
     printf("expat %d.%d.%d\n", expat.major, expat.minor, expat.micro);
     printf("jansson %s\n", jansson_version_str());
-}
-
-void tx_print_version(void)
-{
-    printf("texel %s\ncpu: %s\n", TX_VERSION, tx_isa_names[tx_isa_chosen()]);
-    int cuda = tx_gpu_runtime_version();
-    if (cuda)
-        printf("gpu: CUDA %d.%d\n", cuda / 1000, cuda % 1000 / 10);
-    else
-        puts("gpu: none; built without CUDA");
-    print_libraries();
 }

@@ -190,6 +190,8 @@ bool tx_plan_gradient(struct tx_plan *plan, const struct tx_step *given, struct 
 {
     const struct tx_image *image = &plan->image;
     struct tx_step step = *given;
+    if (isnan(step.gradient.strength))
+        step.gradient.strength = step.gradient.kind == TX_NORMAL ? 8 : 1;
     double border[TX_MAX_CHANNELS];
     plan->wants_colours = image->model == TX_MODEL_PALETTE;
     if (plan->wants_colours || !keep_heights(plan, &step, border, err))

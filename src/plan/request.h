@@ -41,7 +41,7 @@ struct tx_gradient_step {
     double sigma;
     enum tx_gradient_kind kind;
     double spacing[2]; /* 0 unless given */
-    double strength;   /* multiplies the heights */
+    double strength;   /* multiplies the heights; NaN for the kind's default */
     enum { TX_GREEN_UP, TX_GREEN_DOWN } green;
 };
 
