@@ -96,7 +96,8 @@ static void write_outputs(struct session *session, struct tx_worker *worker)
     if (options->picture && !session->pictures_each &&
         !tx_draw_worst(matching, &session->judge, options->picture, worker, &err))
         complain(session, &err);
-    if (options->junit && !tx_write_junit(matching, options->junit, worker->settings->temp, &err))
+    if (options->junit &&
+        !tx_write_document(options->junit, worker->settings->temp, tx_write_junit, matching, &err))
         complain(session, &err);
     size_t budget = options->report_size ? options->report_size : DEFAULT_REPORT_SIZE;
     if (options->report &&

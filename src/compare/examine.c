@@ -256,13 +256,10 @@ static bool examine(struct tx_comparison *comparison, const struct tx_judge *jud
 
 static bool names_pitch(const json_t *result)
 {
-    const json_t *cause;
-    size_t index;
-    json_array_foreach(json_object_get(result, "causes"), index, cause)
-    {
-        if (strcmp(tx_text_of(cause, "kind"), "pitch") == 0)
+    const json_t *causes = json_object_get(result, "causes");
+    for (size_t i = 0; i < json_array_size(causes); i++)
+        if (strcmp(tx_text_of(json_array_get(causes, i), "kind"), "pitch") == 0)
             return true;
-    }
     return false;
 }
 
@@ -297,7 +294,8 @@ void tx_compare(struct tx_comparison *comparison, const struct tx_judge *judge,
     } else if (!paths[TX_EXPECTED] || !paths[TX_ACTUAL]) {
         comparison->verdict = TX_DIFFERENT;
         comparison->severity = -INFINITY;
-        tx_summarise_lone(comparison);
+        tx_conclude(comparison,
+                    paths[TX_EXPECTED] ? "it is only in EXPECTED" : "it is only in ACTUAL");
         return;
     } else if (examine(comparison, judge, worker, &err) ||
                examine_longer_dump(comparison, judge, worker)) {

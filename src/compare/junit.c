@@ -1,6 +1,6 @@
 #include "compare/junit.h"
 
-#include "compare/document.h"
+#include "compare/matching.h"
 #include "compare/summary.h"
 #include "meta/core/xml.h"
 
@@ -31,7 +31,7 @@ static bool write_problem(FILE *stream, const struct tx_comparison *comparison,
     return ok;
 }
 
-static bool write_suite(FILE *stream, void *context, struct tx_error *err)
+bool tx_write_junit(FILE *stream, void *context, struct tx_error *err)
 {
     const struct tx_matching *matching = context;
     const size_t *counts = matching->verdicts;
@@ -50,10 +50,4 @@ static bool write_suite(FILE *stream, void *context, struct tx_error *err)
     }
     fputs("  </testsuite>\n</testsuites>\n", stream);
     return true;
-}
-
-bool tx_write_junit(struct tx_matching *matching, const char *path, const char *temp,
-                    struct tx_error *err)
-{
-    return tx_write_document(path, temp, write_suite, matching, err);
 }

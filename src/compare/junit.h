@@ -1,7 +1,6 @@
 #pragma once
 
-#include "compare/matching.h"
+#include "compare/document.h"
 
-/* One test case for each comparison of a ranked matching. */
-bool tx_write_junit(struct tx_matching *matching, const char *path, const char *temp,
-                    struct tx_error *err);
+/* Writes one test case for each comparison of a ranked tx_matching. */
+tx_author tx_write_junit;

@@ -57,23 +57,17 @@ json_t *tx_blank_result(const struct tx_comparison *comparison)
                      "error", "differing", "max_abs", "rmse", "psnr", "ssim", "causes");
 }
 
-static void conclude(struct tx_comparison *comparison, const char *summary)
+void tx_conclude(struct tx_comparison *comparison, const char *summary)
 {
     json_object_set_new(comparison->result, "verdict",
                         json_string(tx_verdict_names[comparison->verdict]));
     json_object_set_new(comparison->result, "summary", tx_json_text(summary));
 }
 
-void tx_summarise_lone(struct tx_comparison *comparison)
-{
-    conclude(comparison,
-             comparison->paths[TX_EXPECTED] ? "it is only in EXPECTED" : "it is only in ACTUAL");
-}
-
 void tx_summarise_trouble(struct tx_comparison *comparison, const struct tx_error *err)
 {
     char *text = tx_format_text("%s: %s", err->path, err->cause);
-    conclude(comparison, text ? text : err->cause);
+    tx_conclude(comparison, text ? text : err->cause);
     json_object_set_new(comparison->result, "error", tx_json_text(err->cause));
     free(text);
 }
@@ -178,7 +172,7 @@ void tx_summarise(struct tx_comparison *comparison, const struct tx_findings *fo
         describe_samples(&sentence, comparison->page, found);
         describe_breaches(&sentence, found, criteria);
     }
-    conclude(comparison, *sentence.text ? sentence.text + 2 : "every sample is equal");
+    tx_conclude(comparison, *sentence.text ? sentence.text + 2 : "every sample is equal");
     if (found->total.texels)
         set_measures(comparison->result, found);
     json_object_update_new(comparison->result,

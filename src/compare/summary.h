@@ -28,9 +28,10 @@ double tx_ssim(const struct tx_findings *found);
 /* Has every member that a result must have, most of them null. */
 json_t *tx_blank_result(const struct tx_comparison *comparison);
 
+/* Each completes the result with the verdict, and with a summary that is given or made. */
+void tx_conclude(struct tx_comparison *comparison, const char *summary);
 void tx_summarise(struct tx_comparison *comparison, const struct tx_findings *found,
                   const struct tx_criteria *criteria);
-void tx_summarise_lone(struct tx_comparison *comparison);
 void tx_summarise_trouble(struct tx_comparison *comparison, const struct tx_error *err);
 
 /* One member as text, or ""; and as a number, or 0. */

@@ -341,18 +341,16 @@ bool tx_find_causes(const struct tx_pair *pair, const struct tx_measures *measur
     if (!begin_inquiry(inquiry, pair))
         return true;
     bool ok = !inquiry->same_shape || tx_map_discord(pair, TX_PATCH, worker, &map, err);
-    struct tx_buffer samples = {0}, scratch = {0};
-    if (ok) {
+    if (ok)
         tx_choose_patches(inquiry, &map);
-        ok = tx_buffer_reserve(
-                 &samples, (3 + MOST_CAUSES) * tx_sample_count(inquiry) * sizeof(double), err) &&
-             tx_buffer_reserve(&scratch, TX_MOTION_SCRATCH * sizeof(float), err);
-    }
+    struct tx_buffer memory = {0};
+    size_t size = (3 + MOST_CAUSES) * tx_sample_count(inquiry) * sizeof(double);
+    ok = ok && tx_buffer_reserve(&memory, size + TX_MOTION_SCRATCH * sizeof(float), err);
     if (ok) {
         for (int role = 0; role < TX_ROLES; role++)
             tx_side_range(&pair->sides[role], worker, inquiry->ranges[role]);
-        inquiry->scratch = (float *)scratch.data;
-        take_samples(&search, (double *)samples.data);
+        inquiry->scratch = (float *)(memory.data + size);
+        take_samples(&search, (double *)memory.data);
         if (inquiry->same_shape)
             explain_same_shape(&search, &map, measures);
         else
@@ -363,8 +361,7 @@ bool tx_find_causes(const struct tx_pair *pair, const struct tx_measures *measur
     }
     json_decref(search.best.causes);
     json_decref(search.partial);
-    tx_buffer_free(&samples);
-    tx_buffer_free(&scratch);
+    tx_buffer_free(&memory);
     free(map.cells);
     return ok && tx_keep_going(err);
 }
