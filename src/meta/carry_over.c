@@ -142,11 +142,6 @@ static void follow_main_tags(struct tx_follow *follow)
         tx_follow_dropped(follow, follow->source->lost, "texel cannot carry it over");
 }
 
-static bool is_any_text(const struct tx_text *)
-{
-    return true;
-}
-
 /* Gamma and chromaticities stand in for a profile, so they stay with it. */
 static void strip(struct tx_metadata *metadata)
 {
@@ -162,7 +157,7 @@ static void strip(struct tx_metadata *metadata)
     }
     tx_tags_free(&metadata->tags[TX_TAGS_GPS]);
     tx_tags_free(&metadata->tags[TX_TAGS_INTEROP]);
-    tx_metadata_remove_texts(metadata, is_any_text);
+    tx_metadata_remove_texts(metadata, NULL);
 }
 
 bool tx_metadata_follow(const struct tx_change *change, struct tx_metadata **result,

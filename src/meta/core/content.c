@@ -117,7 +117,7 @@ void tx_metadata_remove_texts(struct tx_metadata *metadata, bool (*goes)(const s
     int kept = 0;
     for (int i = 0; i < metadata->text_count; i++) {
         struct tx_text text = metadata->texts[i];
-        if (goes(&text))
+        if (!goes || goes(&text))
             free_text(&text);
         else
             metadata->texts[kept++] = text;

@@ -64,6 +64,8 @@ TX_PRINTF(2) void tx_metadata_lose(struct tx_metadata *metadata, const char *for
 /* Copies the strings. */
 bool tx_metadata_add_text(struct tx_metadata *metadata, const struct tx_text *text,
                           struct tx_error *err);
+
+/* NULL removes them all. */
 void tx_metadata_remove_texts(struct tx_metadata *metadata, bool (*goes)(const struct tx_text *));
 
 /* The orientation that is to be applied. */
