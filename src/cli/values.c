@@ -39,13 +39,9 @@ bool tx_take_word(const char **text, const char *word)
 
 bool tx_take_extent(const char **text, int size[2])
 {
-    const char *at = *text;
-    if (!tx_take_integer(&at, 1, INT_MAX, &size[0]) ||
-        !(tx_take_word(&at, "x") || tx_take_word(&at, "×")) ||
-        !tx_take_integer(&at, 1, INT_MAX, &size[1]))
-        return false;
-    *text = at;
-    return true;
+    return tx_take_integer(text, 1, INT_MAX, &size[0]) &&
+           (tx_take_word(text, "x") || tx_take_word(text, "×")) &&
+           tx_take_integer(text, 1, INT_MAX, &size[1]);
 }
 
 static bool take_offset(const char **text, int *offset)

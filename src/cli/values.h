@@ -13,7 +13,7 @@ tx_parser tx_parse_size;   /* a size_t, from 512M or 2G */
 bool tx_take_number(const char **text, double *number);
 bool tx_take_integer(const char **text, int64_t low, int64_t high, int *integer);
 bool tx_take_word(const char **text, const char *word);
-bool tx_take_extent(const char **text, int size[2]); /* WxH */
+bool tx_take_extent(const char **text, int size[2]); /* WxH; a failure may move *text */
 
 bool tx_read_rect(const char *text, struct tx_rect *rect); /* WxH+X+Y, or WxH */
 

@@ -207,19 +207,15 @@ static bool measure_pages(struct tx_comparison *comparison, const struct tx_judg
                                   tx_blame(err, comparison->paths[TX_EXPECTED]));
 }
 
-static bool is_dump(const struct tx_sequence *sequence)
-{
-    return tx_is_dump(sequence->file->reader->format);
-}
-
 static bool explain(struct tx_comparison *comparison, const struct tx_findings *found,
                     struct tx_worker *worker, struct tx_error *err)
 {
     const struct tx_pair *pair = &comparison->pair;
-    enum tx_role dump = is_dump(&comparison->sequences[TX_ACTUAL]) ? TX_ACTUAL : TX_EXPECTED;
-    bool one_dump =
-        is_dump(&comparison->sequences[dump]) && !is_dump(&comparison->sequences[!dump]);
-    json_t *cause = one_dump && !found->misshapen
+    bool is_dump[TX_ROLES];
+    for (int role = 0; role < TX_ROLES; role++)
+        is_dump[role] = tx_is_dump(comparison->sequences[role].file->reader->format);
+    enum tx_role dump = is_dump[TX_ACTUAL] ? TX_ACTUAL : TX_EXPECTED;
+    json_t *cause = is_dump[dump] && !is_dump[!dump] && !found->misshapen
                         ? tx_dump_type_cause(pair, dump, &found->worst, worker)
                         : NULL;
     if (!cause)

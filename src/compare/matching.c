@@ -219,7 +219,7 @@ bool tx_is_compared(const struct tx_matching *matching, const char *path)
 
 bool tx_may_write(const struct tx_matching *matching, const char *path, struct tx_error *err)
 {
-    return !path || !tx_is_compared(matching, path) ||
+    return !tx_is_compared(matching, path) ||
            tx_fail(err, "it is one of the inputs; choose another name for the output") ||
            tx_blame(err, path);
 }

@@ -97,11 +97,9 @@ bool tx_add_pass(struct tx_plan *plan, enum tx_stage_kind kind, const struct tx_
                  struct tx_error *err)
 {
     double border[TX_MAX_CHANNELS] = {0};
-    if (step && !tx_resolve_border(plan, step, border, err))
-        return false;
-    if (reaches_border && !admit_border(plan, kind, border, err))
-        return false;
-    if (!tx_program_add(&plan->program, pass, err))
+    if ((step && !tx_resolve_border(plan, step, border, err)) ||
+        (reaches_border && !admit_border(plan, kind, border, err)) ||
+        !tx_program_add(&plan->program, pass, err))
         return false;
 
     struct tx_stage *stage = &(*pass)->stage;

@@ -209,10 +209,8 @@ static void explore_beside(struct search *search, const struct tx_region *region
     search->most++;
     tx_observe(inquiry);
 
-    size_t index;
-    json_t *cause;
-    json_array_foreach(search->best.causes, index, cause)
-    {
+    for (size_t i = 0; i < json_array_size(search->best.causes); i++) {
+        json_t *cause = json_array_get(search->best.causes, i);
         json_object_set_new(cause, "remaining",
                             tx_rounded(tx_number_of(cause, "remaining") * share, 4));
     }

@@ -71,14 +71,13 @@ static bool append(struct array_writer *self, const void *data, size_t size, str
     return tx_write_at(self->file.fd, data, size, self->size - size, err);
 }
 
-static bool begin_page(struct tx_writer *writer, struct tx_encoder *encoder, struct tx_error *err)
+static bool begin_page(struct tx_writer *writer, struct tx_encoder *, struct tx_error *err)
 {
     struct array_writer *self = (struct array_writer *)writer;
     if (!self->header || self->size)
         return true;
     char header[TX_ARRAY_HEADER_SIZE];
-    const struct tx_image *image = ((struct array_encoder *)encoder)->image;
-    return append(self, header, self->header(header, image, self->file.page_count), err);
+    return append(self, header, self->header(header, &self->first, self->file.page_count), err);
 }
 
 static bool put(struct tx_writer *writer, struct tx_chunk *chunk, struct tx_error *err)
