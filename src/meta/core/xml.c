@@ -211,7 +211,7 @@ struct tx_xml *tx_xml_take(struct tx_xml *parent, const char *name)
     bool follows_taken = false;
     parent->last = NULL;
     for (struct tx_xml **link = &parent->first, *node; (node = *link);) {
-        bool named = node->name && strcmp(tx_xml_local_name(node->name), name) == 0;
+        bool named = tx_xml_is(node, name);
         if (named || (follows_taken && is_blank(node))) {
             *link = node->next;
             node->parent = node->next = NULL;
@@ -292,10 +292,14 @@ const char *tx_xml_local_name(const char *name)
     return colon ? colon + 1 : name;
 }
 
+bool tx_xml_is(const struct tx_xml *node, const char *name)
+{
+    return node->name && (!name || strcmp(tx_xml_local_name(node->name), name) == 0);
+}
+
 static struct tx_xml *first_named(struct tx_xml *node, const char *name)
 {
-    while (node && (!node->name || node->removed ||
-                    (name && strcmp(tx_xml_local_name(node->name), name) != 0)))
+    while (node && (node->removed || !tx_xml_is(node, name)))
         node = node->next;
     return node;
 }

@@ -264,25 +264,20 @@ static void add_page(struct cursor *cursor, int page, const struct tx_plane *pla
     step_plane(&cursor->shape, cursor->next_at);
 }
 
-static bool is_named(const struct tx_xml *element, const char *name)
-{
-    return strcmp(tx_xml_local_name(element->name), name) == 0;
-}
-
 /* Takes out what is drawn on the image or shows it; with --strip, all but its shape and size. */
 static void prune(const struct tx_follow *follow, struct tx_xml *root, bool lost_images)
 {
     const struct tx_change *change = follow->change;
     bool regions_hold = !follow->moved && tx_follow_keeps_all_pages(change), lost_regions = false;
     for (struct tx_xml *node = tx_xml_following(root); node; node = tx_xml_following(node)) {
-        bool region = is_named(node, "ROI") || is_named(node, "ROIRef");
-        bool essential = is_named(node, "Image") || is_named(node, "Pixels") ||
-                         is_named(node, "Channel") || is_named(node, "TiffData");
+        bool region = tx_xml_is(node, "ROI") || tx_xml_is(node, "ROIRef");
+        bool essential = tx_xml_is(node, "Image") || tx_xml_is(node, "Pixels") ||
+                         tx_xml_is(node, "Channel") || tx_xml_is(node, "TiffData");
         lost_regions |= region && !regions_hold;
         node->removed = (region && !regions_hold) || (change->strip && !essential) ||
-                        (change->samples_changed && is_named(node, "Thumbnail")) ||
-                        (lost_images && is_named(node, "ImageRef"));
-        if (change->strip && is_named(node, "Image"))
+                        (change->samples_changed && tx_xml_is(node, "Thumbnail")) ||
+                        (lost_images && tx_xml_is(node, "ImageRef"));
+        if (change->strip && tx_xml_is(node, "Image"))
             tx_xml_set(node, "Name", NULL);
     }
     if (lost_regions && !change->strip)

@@ -46,7 +46,7 @@ static void find_own_uuid(struct tx_xml *root, const char *path)
 {
     for (struct tx_xml *node = tx_xml_following(root); node; node = tx_xml_following(node)) {
         const char *name = tx_xml_get(node, "FileName");
-        if (name && strcmp(tx_xml_local_name(node->name), "UUID") == 0 &&
+        if (name && tx_xml_is(node, "UUID") &&
             strcmp(tx_path_name(name), tx_path_name(path)) == 0) {
             tx_xml_set(root, "UUID", tx_xml_text(node));
             return;
