@@ -97,10 +97,8 @@ static bool put(struct tx_pipeline *pipeline, struct tx_planned_page *planned, s
     return true;
 }
 
-/* Completes the search, unless some page holds other samples or may miss some: then `done` is false
- * and the search is as it was. */
-static bool count_values(const struct tx_scan *scan, struct tx_worker *worker,
-                         struct tx_search *search, bool *done, struct tx_error *err)
+bool tx_scan_search(const struct tx_scan *scan, struct tx_worker *worker, struct tx_search *search,
+                    struct tx_error *err)
 {
     struct value_counts self = {
         .pipeline = {.page_count = scan->sequence->page_count,
@@ -111,19 +109,15 @@ static bool count_values(const struct tx_scan *scan, struct tx_worker *worker,
                      .put = put},
         .scan = scan,
         .series = search->series,
+        .unsuited = !search->percentile_count,
     };
-    *done = tx_pipeline_run(&self.pipeline, worker, err);
-    if (*done)
+    bool found = !self.unsuited && tx_pipeline_run(&self.pipeline, worker, err);
+    if (found)
         tx_search_settle(search, self.counts, tx_type_lowest(self.type), self.levels);
     free(self.counts);
-    return *done || self.unsuited;
-}
 
-bool tx_scan_search(const struct tx_scan *scan, struct tx_worker *worker, struct tx_search *search,
-                    struct tx_error *err)
-{
-    bool found = false;
-    bool ok = !search->percentile_count || count_values(scan, worker, search, &found, err);
+    /* Samples that cannot be counted by value are searched digit by digit. */
+    bool ok = found || self.unsuited;
     while (ok && !found) {
         struct tx_histogram histogram;
         ok = tx_histogram_start(&histogram, search, err) &&
