@@ -63,9 +63,17 @@ void tx_choose_patches(struct tx_inquiry *inquiry, const struct tx_discord_map *
 
 void tx_observe(struct tx_inquiry *inquiry)
 {
-    struct tx_inquiry of_actual = *inquiry;
-    of_actual.expected = &inquiry->actual;
-    tx_predict_layout(&of_actual, &(struct tx_guess){.predicted = inquiry->observed});
+    const struct tx_side *side = &inquiry->actual;
+    double *sample = inquiry->observed;
+    for (int plane = 0; plane < tx_plane_count(inquiry); plane++) {
+        const struct tx_patch *patch = &inquiry->patches[plane / inquiry->channels];
+        int channel = plane % inquiry->channels;
+        for (int y = patch->y; y < patch->y + TX_PATCH; y++)
+            for (int x = patch->x; x < patch->x + TX_PATCH; x++)
+                *sample++ = x < side->width && y < side->height
+                                ? tx_side_sample(side, tx_side_index(side, x, y) + channel)
+                                : NAN;
+    }
 }
 
 /* Blurs down the columns of `width` samples, keeps every other row, and transposes. */
