@@ -133,11 +133,8 @@ static bool add_scores(const struct tx_pair *pair, const struct tx_measures *pag
     double peak = given.given ? given.value : tx_pair_peak(pair, worker);
     found->peak = fmax(found->peak, peak);
     struct tx_ssim ssim = {1, 1};
-    if (page->differing) {
-        ssim = (struct tx_ssim){0};
-        if (!tx_add_ssim(pair, peak, worker, &ssim, err))
-            return false;
-    }
+    if (page->differing && !tx_measure_ssim(pair, peak, worker, &ssim, err))
+        return false;
     found->ssim.sum += ssim.windows ? ssim.sum / ssim.windows * (double)page->texels : 0;
     found->ssim.windows += ssim.windows ? (double)page->texels : 0;
     return true;

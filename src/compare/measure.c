@@ -283,8 +283,8 @@ static void score_band(struct tx_worker *, void *context, size_t band)
     free(rows);
 }
 
-bool tx_add_ssim(const struct tx_pair *pair, double peak, struct tx_worker *worker,
-                 struct tx_ssim *ssim, struct tx_error *err)
+bool tx_measure_ssim(const struct tx_pair *pair, double peak, struct tx_worker *worker,
+                     struct tx_ssim *ssim, struct tx_error *err)
 {
     const struct tx_side *side = &pair->sides[TX_EXPECTED];
     int window = TX_MIN(TX_SSIM_WINDOW, (TX_MIN(side->width, side->height) - 1) | 1); /* odd */
@@ -293,6 +293,7 @@ bool tx_add_ssim(const struct tx_pair *pair, double peak, struct tx_worker *work
                            .window = window,
                            .bands = bands_of(side, side->height - window + 1)};
     tx_parallel_for(worker, self.bands.count, score_band, &self);
+    *ssim = (struct tx_ssim){0};
     for (int band = 0; band < self.bands.count; band++) {
         ssim->sum += self.parts[band].sum;
         ssim->windows += self.parts[band].windows;

@@ -29,9 +29,9 @@ struct tx_measures tx_measure(const struct tx_pair *pair, const struct tx_tolera
                               struct tx_worker *worker);
 void tx_measures_add(struct tx_measures *total, const struct tx_measures *part);
 
-/* Adds the pair's windows. */
-bool tx_add_ssim(const struct tx_pair *pair, double peak, struct tx_worker *worker,
-                 struct tx_ssim *ssim, struct tx_error *err);
+/* Sums over the pair's windows. */
+bool tx_measure_ssim(const struct tx_pair *pair, double peak, struct tx_worker *worker,
+                     struct tx_ssim *ssim, struct tx_error *err);
 
 /* The least and greatest finite sample; 0 and 0 if there is none. */
 void tx_side_range(const struct tx_side *side, struct tx_worker *worker, double range[2]);

@@ -40,9 +40,9 @@ static bool describe(struct loading *loading, struct tx_error *err)
                                      !planned[!role].file->reader->format->holds.bare &&
                                      !(other->min_is_white && other->bits >= 8);
     }
-    if (ok && !tx_metadata_disagreement(&loading->stored[TX_EXPECTED], &loading->stored[TX_ACTUAL],
-                                        pair->disagreement, sizeof pair->disagreement))
-        *pair->disagreement = '\0';
+    if (ok)
+        tx_metadata_disagreement(&loading->stored[TX_EXPECTED], &loading->stored[TX_ACTUAL],
+                                 pair->disagreement, sizeof pair->disagreement);
     for (int role = 0; role < TX_ROLES; role++)
         tx_planned_page_close(&planned[role]);
     return ok;

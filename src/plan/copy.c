@@ -60,7 +60,8 @@ bool tx_plan_pick(struct tx_plan *plan, const int *channels, int count, struct t
     int *table = tx_pass_add_table(pass, count * sizeof *table, &stage->channels, err);
     if (!table)
         return false;
-    memcpy(table, channels, count * sizeof *table);
+    for (int c = 0; c < count; c++)
+        table[c] = channels ? channels[c] : c;
     return tx_pass_add_table(pass, tx_store_texel_size(&stage->store), &stage->texels, err);
 }
 

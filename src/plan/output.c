@@ -192,17 +192,14 @@ static void end_with(struct tx_plan *plan, const struct ending *ending, bool cli
     plan->held_mask = store->mask == store->bands;
 }
 
-static bool ends_in_filter(const struct tx_plan *plan)
-{
-    return plan->program.count && tx_kind_filters(tx_program_last(&plan->program)->stage.kind);
-}
-
 /* Rounds in the last pass if that is a filter, else in one more. */
 static bool convert(struct tx_plan *plan, const struct ending *ending, bool clip,
                     struct tx_error *err)
 {
     const struct tx_conversion *conversion = &ending->conversion;
-    if (!ends_in_filter(plan) || ending->premultiply) {
+    bool ends_in_filter =
+        plan->program.count && tx_kind_filters(tx_program_last(&plan->program)->stage.kind);
+    if (!ends_in_filter || ending->premultiply) {
         bool exact_in_float =
             !tx_type_is_float(plan->held_type) && !conversion->windowed &&
             (conversion->colour.multiplier == 1 || conversion->colour.divisor == 1);
@@ -259,10 +256,7 @@ static bool apply_colormap(struct tx_plan *plan, const struct tx_request *reques
 
 static bool drop_mask(struct tx_plan *plan, struct tx_error *err)
 {
-    int channels[TX_MAX_CHANNELS];
-    for (int c = 0; c < plan->image.channels; c++)
-        channels[c] = c;
-    if (!tx_plan_pick(plan, channels, plan->image.channels, err))
+    if (!tx_plan_pick(plan, NULL, plan->image.channels, err))
         return false;
     plan->held_mask = false;
     return true;

@@ -22,7 +22,7 @@ bool tx_plan_move(struct tx_plan *plan, const struct tx_step *step, const struct
                   bool transposed, const int size[2], struct tx_error *err);
 
 /* Adds a pass that makes each of `count` held channels from the one that `channels` names, or zero
- * for -1. The caller brings the plan's image up to date. */
+ * for -1; NULL keeps the first ones. The caller brings the plan's image up to date. */
 bool tx_plan_pick(struct tx_plan *plan, const int *channels, int count, struct tx_error *err);
 
 /* Adds a pass that stores what it loads, with an output of this size. If `step` is not NULL, the

@@ -39,7 +39,7 @@ void tx_xml_put_text(FILE *stream, const char *text, bool attribute);
 
 const char *tx_xml_local_name(const char *name);
 
-/* Elements by local name, or any if that is NULL: a test, the first child, and the next sibling. */
+/* Elements by local name, or any if that is NULL: this one, the first child, the next sibling. */
 bool tx_xml_is(const struct tx_xml *node, const char *name);
 struct tx_xml *tx_xml_child(const struct tx_xml *parent, const char *name);
 struct tx_xml *tx_xml_sibling(const struct tx_xml *node, const char *name);
