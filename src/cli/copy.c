@@ -32,13 +32,15 @@ static bool parse_channels(const struct tx_argument *argument, struct tx_error *
         return false;
     const char *text = argument->text;
     copy->channels = channels;
-    copy->channel_count = 0;
-    bool valid;
-    do
-        valid = copy->channel_count < TX_MAX_CHANNELS &&
-                tx_take_integer(&text, 0, TX_MAX_CHANNELS - 1, &channels[copy->channel_count++]);
-    while (valid && tx_take_word(&text, ","));
-    return (valid && !*text) || tx_fail_form(argument, "0 or 2,1,0", err);
+    for (copy->channel_count = 0; copy->channel_count < TX_MAX_CHANNELS;) {
+        if (!tx_take_integer(&text, 0, TX_MAX_CHANNELS - 1, &channels[copy->channel_count++]))
+            break;
+        if (!*text)
+            return true;
+        if (!tx_take_word(&text, ","))
+            break;
+    }
+    return tx_fail_form(argument, "0 or 2,1,0", err);
 }
 
 static const struct tx_option_group own_options = {

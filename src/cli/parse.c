@@ -256,6 +256,7 @@ bool tx_parse_command_line(struct tx_invocation *invocation, int argc, char **ar
     if (!operands || !invocation->choices)
         return false;
     invocation->batch.inputs = operands;
+    invocation->choice_count = 0;
     for (int used = 0; argc > 0 && !invocation->help; argc -= used, argv += used) {
         if (!begin_step(invocation, argv[0], err) ||
             !parse_step(invocation, argc, argv, operands, &used, err) ||

@@ -74,10 +74,9 @@ static bool encode(const struct tx_canvas *canvas, const struct tx_output *outpu
     image.metadata = &metadata;
     struct tx_output_file file = {output->fd, output->path, 1,
                                   tx_image_row_size(&image) * image.height};
-    struct tx_write_options options = {0};
     struct tx_writer *writer;
     struct tx_encoder *encoder = NULL;
-    if (!format->open_writer(&file, &options, &writer, err))
+    if (!format->open_writer(&file, &(struct tx_write_options){0}, &writer, err))
         return false;
     bool ok = writer->plan_page(writer, &image, 0, &encoder, err) &&
               writer->begin_page(writer, encoder, err) && put_bands(canvas, writer, encoder, err) &&

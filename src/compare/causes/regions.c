@@ -1,7 +1,5 @@
 #include "compare/causes/regions.h"
 
-#include "base/text.h"
-
 #include <stdio.h>
 
 enum { WIDEST_RIM = 64, LINE_PROBES = 509 };

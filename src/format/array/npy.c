@@ -59,7 +59,6 @@ static bool parse_type(const char *value, struct tx_array *array, struct tx_erro
 
 static bool parse_shape(const char *value, struct shape *shape, struct tx_error *err)
 {
-    shape->rank = 0;
     if (*value != '(')
         return tx_fail(err, "corrupt: the .npy header has no shape");
     for (value += 1 + strspn(value + 1, " "); *value != ')'; shape->rank++) {
@@ -79,7 +78,7 @@ static bool parse_shape(const char *value, struct shape *shape, struct tx_error 
 static bool parse(const char *dictionary, const char *axes, struct tx_array *array, uint64_t *size,
                   struct tx_error *err)
 {
-    struct shape shape;
+    struct shape shape = {0};
     if (!parse_type(find_value(dictionary, "descr"), array, err) ||
         !parse_shape(find_value(dictionary, "shape"), &shape, err))
         return false;

@@ -4,8 +4,6 @@
 
 #include "meta/core/tags.h"
 
-#include <stdio.h>
-
 /* A TIFF structure in a file, or in memory if `memory` is not NULL. */
 struct tx_container {
     int fd;
