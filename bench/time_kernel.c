@@ -62,16 +62,20 @@ static bool run(int argc, char **argv, struct tx_error *err)
         .image = tx_image_plain(side, side, (int)strtol(argv[2], NULL, 10), (enum tx_type)type)};
     struct tx_invocation invocation = {0};
     struct tx_plan plan = {0};
+    struct tx_card *card = NULL;
     struct tx_device *device = NULL;
     bool ok = tx_parse_command_line(&invocation, argc - 4, argv + 4, err) &&
               tx_plan_steps(&plan, &invocation.spec.request, &subject, err) &&
               tx_plan_output(&plan, &invocation.spec.request,
                              &(struct tx_target){.holds = &tx_tiff_format.holds}, err) &&
               (plan.program.count == 1 || tx_fail(err, "the command takes more than one pass")) &&
-              tx_gpu_open(0, invocation.settings.binding, &device, err) &&
+              tx_card_open(0, &card, err) &&
+              card->open_device(card, invocation.settings.binding, &device, err) &&
               time_pass(device, plan.program.passes, err);
     if (device)
         device->close(device);
+    if (card)
+        card->close(card);
     tx_plan_free(&plan);
     tx_invocation_free(&invocation);
     return ok;

@@ -11,7 +11,7 @@ from PIL import Image, PngImagePlugin
 from harness import BINARY, HUNG_AFTER_SECONDS, ROOT
 from pictures import Picture, geo_tags, noise, seeded
 
-RUNS = {"deflate": 1500, "tiff": 4000, "png": 6000}
+RUNS = {"deflate": 1500, "tiff": 4000, "png": 6000, "team_inflate": 3000}
 USUAL_RUNS = 20000
 AUX = """<PAMDataset><SRS>GEOGCS["WGS 84",AUTHORITY["EPSG","4326"]]</SRS>
 <GeoTransform>1, 2, 0, 3, 0, -2</GeoTransform><Metadata><MDI key="A">b</MDI></Metadata>
@@ -58,6 +58,9 @@ def write_seeds(target, folder):
             Image.fromarray(samples).convert(mode).save(folder / f"{mode}.png", pnginfo=texts)
     if target in ("npy", "raw"):
         Picture(samples).save(folder / "a.npy")
+    for level in (0, 1, 9) if target == "team_inflate" else ():
+        for size in (30, 3000):
+            (folder / f"{level}-{size}").write_bytes(zlib.compress(AUX.encode()[:size] * 9, level))
     if target == "deflate":
         (folder / "a").write_bytes(zlib.compress(np.sort(samples).tobytes() * 9))
 

@@ -1,8 +1,11 @@
 #include "base/machine.h"
 
+#include "kernels/target.h"
+
 #include <limits.h>
 #include <math.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -106,4 +109,22 @@ int64_t tx_nanoseconds(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+int tx_usable_descriptors(void)
+{
+    return (int)TX_CLAMP(sysconf(_SC_OPEN_MAX), 0, INT_MAX);
+}
+
+bool tx_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (const int *own = (const int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGPROF, 0}; *own;
+         own++)
+        sigdelset(&blocked, *own);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
 }

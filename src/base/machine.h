@@ -1,6 +1,7 @@
 /* What this process may use. */
 #pragma once
 
+#include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,4 +16,10 @@ double tx_cgroup_cores(const char *root);
 double tx_cgroup_memory(const char *root);
 double tx_address_space(void); /* ulimit -v or -d */
 
+/* How many files it may have open. */
+int tx_usable_descriptors(void);
+
 int64_t tx_nanoseconds(void);
+
+/* A thread that takes no signal from outside. Those go to the first, which alone waits on pipes. */
+bool tx_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);

@@ -51,6 +51,7 @@ static void inspect(struct tx_worker *, void *context, size_t index)
     if (regular) {
         item->id = tx_file_id_of(&status);
         item->version = tx_file_version(&status);
+        item->size = (uint64_t)status.st_size;
         item->stamp = tx_content_stamp(&status);
     }
     int fd = regular && !standard ? open(item->input, O_RDONLY | O_CLOEXEC) : -1;

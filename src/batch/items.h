@@ -42,6 +42,7 @@ struct tx_item {
     struct tx_file_id id;
     uint64_t version; /* a hash of the input's size and times, and of its sidecars' */
     uint64_t stamp;   /* of its content alone */
+    uint64_t size;    /* of the input, in bytes */
     int output_pages; /* how many outputs the input is split into; 0 if it is not */
     int output_page;
     enum tx_item_state state;

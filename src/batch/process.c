@@ -186,10 +186,16 @@ bool tx_batch_run(const struct tx_batch_options *options, const struct tx_job_sp
     bool started =
         tx_batch_prepare(&batch, worker, err) && (!options->stack || list_stack(&batch, err));
     if (started) {
-        for (size_t i = 0; i < batch.items.count; i++)
-            batch.pending += batch.items.items[i].state == TX_ITEM_PENDING;
+        uint64_t bytes = 0;
+        for (const struct tx_item *item = batch.items.items;
+             item < batch.items.items + batch.items.count; item++) {
+            batch.pending += item->state == TX_ITEM_PENDING;
+            bytes +=
+                item->state == TX_ITEM_PENDING ? item->size / TX_MAX(item->output_pages, 1) : 0;
+        }
         tx_progress_start(worker->progress, (int64_t)TX_MAX(batch.pending, 1));
-        tx_parallel_for(worker, batch.items.count, take_item, &batch);
+        worker->progress->bytes = (int64_t)bytes;
+        tx_parallel_files(worker, batch.items.count, take_item, &batch);
     }
     for (int i = 0; i < TX_MAX_THREADS; i++)
         tx_file_release(batch.split_files[i]);

@@ -59,6 +59,7 @@ static void print_verdict(const struct tx_verdict *verdict, bool json)
 static bool check_devices(int gpus, bool json, bool *same, struct tx_error *err)
 {
     struct tx_verdict verdicts[MAX_DEVICES] = {};
+    struct tx_card *cards[MAX_DEVICES] = {};
     int count = 0;
     bool ok = true;
     for (; ok && count < (int)tx_isa_widest(); count++) {
@@ -67,10 +68,14 @@ static bool check_devices(int gpus, bool json, bool *same, struct tx_error *err)
         snprintf(verdicts[count].name, sizeof verdicts[count].name, "%s",
                  ok ? (*device)->name : "");
     }
-    for (int i = 0; ok && i < gpus * TX_BINDING_COUNT && count < MAX_DEVICES; i++) {
+    for (int i = 0; ok && i < TX_MIN(gpus, MAX_DEVICES) * TX_BINDING_COUNT && count < MAX_DEVICES;
+         i++) {
         int index = i / TX_BINDING_COUNT, binding = i % TX_BINDING_COUNT;
         struct tx_verdict *verdict = &verdicts[count];
-        if (tx_gpu_open(index, (enum tx_binding)binding, &verdict->renderer.device, err)) {
+        struct tx_card **card = &cards[index];
+        if ((*card || tx_card_open(index, card, err)) &&
+            (*card)->open_device(*card, (enum tx_binding)binding, &verdict->renderer.device, err)) {
+            verdict->card = *card;
             snprintf(verdict->name, sizeof verdict->name, "%s, --bind %s",
                      verdict->renderer.device->name, tx_binding_names[binding].name);
             count++;
@@ -87,6 +92,9 @@ static bool check_devices(int gpus, bool json, bool *same, struct tx_error *err)
         *same &= !verdicts[i].kernels_differing && !verdicts[i].readings_differing;
         tx_renderer_close(&verdicts[i].renderer);
     }
+    for (int i = 0; i < MAX_DEVICES; i++)
+        if (cards[i])
+            cards[i]->close(cards[i]);
     return ok;
 }
 

@@ -73,12 +73,13 @@ static void say_details(const struct tx_result *result)
 {
     const struct tx_pipeline_report *report = &result->written->report;
     tx_say(result->input,
-           "%dx%d on %s%s%s%s; read %.1f ms, compute %.1f ms, encode %.1f ms%s, write %.1f ms",
+           "%dx%d on %s%s%s%s; read %.1f ms%s, compute %.1f ms, encode %.1f ms%s, write %.1f ms",
            result->written->width, result->written->height, report->device,
            report->used_gpu && report->used_cpu ? " and the cpu" : "",
            *report->texture ? " through " : "", report->texture, (double)report->reading / 1e6,
-           (double)report->computing / 1e6, (double)report->encoding / 1e6,
-           report->encoded_on_gpu ? " on the gpu" : "", (double)report->writing / 1e6);
+           report->decoded_on_gpu ? " on the gpu" : "", (double)report->computing / 1e6,
+           (double)report->encoding / 1e6, report->encoded_on_gpu ? " on the gpu" : "",
+           (double)report->writing / 1e6);
 }
 
 static void print_plan(const struct tx_result *result)

@@ -34,7 +34,7 @@ static void prepare_process(void)
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     signal(SIGXFSZ, SIG_IGN);
     /* Each connection to the GPU adds to its start-up; four let the workers' coders overlap. */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", false);
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "8", false);
 }
 
 static bool is_one_of(const char *word, const char *a, const char *b)

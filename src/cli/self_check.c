@@ -289,7 +289,7 @@ bool tx_self_check(struct tx_verdict *verdicts, int count, struct tx_error *err)
     float points[2 * MAP_WIDTH * MAP_HEIGHT];
     generate_map(points);
     struct checker checker = {
-        .supply = {read_generated},
+        .supply = {.read = read_generated},
         .verdicts = verdicts,
         .count = count,
         .map = {

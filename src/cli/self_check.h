@@ -1,10 +1,12 @@
 /* `texel devices --check`: command lines run on generated images, on each device. */
 #pragma once
 
+#include "device/gpu.h"
 #include "render/render.h"
 
 struct tx_verdict {
     struct tx_renderer renderer;
+    struct tx_card *card; /* NULL for a CPU */
     char name[128];
     int kernels, kernels_differing;
     int readings, readings_differing;

@@ -1,4 +1,4 @@
-/* A device runs stages. Each worker thread opens its own, so nothing here takes a lock. */
+/* A device runs stages. One thread at a time uses it, so nothing here takes a lock. */
 #pragma once
 
 #include "codec/chunk.h"
@@ -24,6 +24,7 @@ struct tx_device {
     char name[96];    /* "cpu (avx2)", "gpu:0 (NVIDIA H100)" */
     char texture[96]; /* the last texture that samples were read through, if any */
     bool is_gpu;
+    enum tx_binding binding;
 
     size_t tile_size;    /* the bytes that one run of a stage had best touch */
     int64_t launch_cost; /* of one more run, in texels of window */
@@ -31,7 +32,7 @@ struct tx_device {
     int max_window[2];   /* in samples across and rows down */
 
     /* Memory for the window of pass `slot`, kept until the next call for that slot. The host
-     * fills slot 0; runs of the pass before fill the others. */
+     * fills slot 0; the device itself fills the others. */
     bool (*reserve)(struct tx_device *device, int slot, size_t size, uint8_t **data,
                     struct tx_error *err);
 
@@ -44,6 +45,10 @@ struct tx_device {
     bool (*reserve_result)(struct tx_device *device, size_t size, uint8_t **data,
                            struct tx_error *err);
     bool (*download)(struct tx_device *device, uint8_t *dst, size_t size, struct tx_error *err);
+
+    /* tx_copy_rows within a GPU's memory, in order with its runs. */
+    bool (*copy)(struct tx_device *device, uint8_t *dst, size_t dst_pitch, const uint8_t *src,
+                 size_t src_pitch, size_t row_size, int rows, struct tx_error *err);
 
     /* tx_deflate_chunk on each `chunk_rows` of the result, so that only compressed bytes come back.
      * May be NULL. */

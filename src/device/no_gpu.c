@@ -5,9 +5,9 @@ int tx_gpu_runtime_version(void)
     return 0;
 }
 
-double tx_gpu_start_seconds(void)
+struct tx_gpu_costs tx_gpu_costs(void)
 {
-    return INFINITY;
+    return (struct tx_gpu_costs){INFINITY, INT64_MAX};
 }
 
 bool tx_gpu_count(int *count, struct tx_error *err)
@@ -21,8 +21,8 @@ bool tx_gpu_describe(int index, struct tx_gpu_facts *, struct tx_error *err)
     return tx_gpu_count(&index, err);
 }
 
-bool tx_gpu_open(int index, enum tx_binding, struct tx_device **device, struct tx_error *err)
+bool tx_card_open(int index, struct tx_card **card, struct tx_error *err)
 {
-    *device = NULL;
+    *card = NULL;
     return tx_gpu_count(&index, err);
 }

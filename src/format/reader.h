@@ -5,6 +5,7 @@
 #include "base/buffer.h"
 #include "base/image.h"
 #include "base/shape.h"
+#include "kernels/decode/packed.h"
 
 /* A regular file, read only through tx_read_at. The caller owns `fd`. */
 struct tx_input {
@@ -50,6 +51,14 @@ struct tx_page {
     bool (*read)(struct tx_page *page, struct tx_rect rect, uint8_t *dst, size_t pitch,
                  struct tx_error *err);
     void (*close)(struct tx_page *page);
+
+    /* The same samples still compressed, for a GPU to decode; NULL if the page has no such form.
+     * Fills `packed_size` bytes at most, and tells where each block lies among them. It leaves
+     * `read` as it was, and gives no notice. */
+    bool (*read_packed)(struct tx_page *page, uint8_t *bytes, struct tx_packed_block *blocks,
+                        struct tx_error *err);
+    struct tx_packed_layout packed;
+    uint64_t packed_size;
 
     /* How the file stores it, which decides how an output is stored by default. */
     const char *encoding; /* for people: "none", "deflate", "lzw", "ccitt g4"... */

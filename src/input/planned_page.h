@@ -12,6 +12,12 @@ struct tx_treatment {
     bool offset_lab;
 };
 
+/* Is shown a page's samples as they are decoded, on any thread, until `see` returns false. */
+struct tx_watcher {
+    bool (*see)(struct tx_watcher *watcher, struct tx_rect rect, const uint8_t *samples,
+                size_t pitch);
+};
+
 struct tx_planned_page {
     struct tx_reader treated; /* gives the file's pages with the treatment applied */
     const struct tx_request *request;
@@ -24,8 +30,9 @@ struct tx_planned_page {
     int chunk_width, chunk_height;
     bool tiled; /* chunks that the image's edge cuts short are padded */
     const struct tx_coding
-        *coding; /* if digesting a whole chunk is just tx_deflate_chunk with this */
-    void *state; /* the sink's */
+        *coding;                /* if digesting a whole chunk is just tx_deflate_chunk with this */
+    struct tx_watcher *watcher; /* the sink's, or NULL */
+    void *state;                /* the sink's */
 };
 
 /* Opens output page `output_page` of a file and plans the request's steps, expanding a palette or

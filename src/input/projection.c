@@ -256,6 +256,7 @@ bool tx_page_project(struct tx_reader *reader, int first, int count, int stride,
     }
     self->page = *self->model;
     self->page.read = read_projection;
+    self->page.read_packed = NULL;
     self->page.close = close_projection;
     if (self->mean)
         describe_mean(&self->page.image);

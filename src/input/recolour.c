@@ -57,6 +57,7 @@ static struct adapter *wrap(struct tx_page **page)
         return NULL;
     *adapter = (struct adapter){.page = **page, .source = *page};
     adapter->page.read = read_converted;
+    adapter->page.read_packed = NULL;
     adapter->page.close = close_adapter;
     *page = &adapter->page;
     return adapter;

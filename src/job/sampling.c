@@ -226,8 +226,11 @@ static bool read_texture(const struct sampler *sampler, struct tx_probe *probe,
     for (int c = 0; ok && c < result->bands; c++)
         border[c] = step->border_count ? step->border[c % step->border_count] : 0;
     probe->border = border;
-    ok = ok && tx_choose_renderer(sampler->worker, false, &renderer, err) &&
-         renderer->device->probe(renderer->device, probe, err);
+    ok = ok && tx_borrow_renderer(sampler->worker, false, TX_ANY_GPU, &renderer, err);
+    if (ok) {
+        ok = renderer->device->probe(renderer->device, probe, err);
+        tx_return_renderer(sampler->worker, renderer);
+    }
     for (size_t i = 0; ok && i < value_count; i++)
         result->values[i] = probe->readings[i];
     return ok;

@@ -33,6 +33,7 @@ struct page_state {
     struct tx_metadata *metadata;
     struct tx_encoder *encoder;
     struct tx_levels levels;
+    struct tx_label_watch labels;
 };
 
 struct page_scanner {
@@ -238,8 +239,9 @@ static bool open_full_page(struct write_pipeline *self, struct tx_worker *worker
         (index == 0 && !open_writer(self, planned, err)))
         return false;
     mention_losses(self, planned);
-    return !planned->plan.default_filter || planned->page->image.palette ||
-           tx_watch_for_labels(&planned->page, planned->path, err);
+    if (planned->plan.default_filter)
+        tx_watch_for_labels(&((struct page_state *)planned->state)->labels, planned);
+    return true;
 }
 
 static bool open_page(struct tx_pipeline *pipeline, struct tx_worker *worker, int index,
@@ -297,8 +299,10 @@ static bool put(struct tx_pipeline *pipeline, struct tx_planned_page *planned, s
 static bool end(struct tx_pipeline *pipeline, struct tx_planned_page *planned, struct tx_error *err)
 {
     struct write_pipeline *self = (struct write_pipeline *)pipeline;
+    struct page_state *state = planned->state;
     if (planned->plan.narrowed)
-        tx_levels_report(&((struct page_state *)planned->state)->levels, planned->path);
+        tx_levels_report(&state->levels, planned->path);
+    tx_report_labels(&state->labels, planned->path);
     return self->writer->end_page(self->writer, err) || tx_blame(err, self->destination->path);
 }
 

@@ -5,7 +5,7 @@
 #include "base/image.h"
 #include "kernels/stage.h"
 
-enum { TX_MAX_STEPS = 16, TX_MAX_PASSES = 3 * TX_MAX_STEPS + 8 };
+enum { TX_MAX_STEPS = 16, TX_MAX_PASSES = 3 * TX_MAX_STEPS + 10 };
 
 struct tx_pass {
     struct tx_stage stage;

@@ -8,6 +8,7 @@
 /* A page in flight. */
 struct page_run {
     struct tx_planned_page planned;
+    struct tx_resident resident;
     struct tx_units units;
     struct tx_source *source;
     int next_unit;
@@ -50,6 +51,7 @@ struct claim {
 
 static void close_page(struct run *run, struct page_run *page)
 {
+    tx_resident_close(&page->resident);
     tx_source_close(page->source);
     if (run->pipeline->close)
         run->pipeline->close(run->pipeline, &page->planned);
@@ -68,13 +70,16 @@ static bool prepare_page(struct run *run, struct tx_worker *worker, struct page_
 {
     struct tx_pipeline *pipeline = run->pipeline;
     if (!pipeline->open(pipeline, worker, run->pages_opened, &page->planned, err) ||
-        !tx_units_plan(&page->units, &page->planned, worker->settings, pipeline->memory, err))
+        !tx_resident_open(&page->resident, &page->planned,
+                          worker->progress->files * pipeline->page_count, worker, err) ||
+        !tx_units_plan(&page->units, &page->resident, worker->settings, pipeline->memory, err))
         return false;
     page->rendered = calloc(page->units.count, sizeof *page->rendered);
     if (!page->rendered)
         return tx_fail_memory(err);
     struct tx_source_needs needs = {page->units.count,        reach_of,     &page->units,
-                                    page->units.narrow_reads, &run->budget, pipeline->temp};
+                                    page->units.narrow_reads, &run->budget, pipeline->temp,
+                                    page->planned.watcher};
     return tx_source_open(page->planned.page, &needs, &page->source, err);
 }
 
@@ -148,7 +153,7 @@ static bool claim_units(struct run *run, struct tx_worker *worker, struct claim 
         bool exhausted = !page || page->next_unit == page->units.count;
         if (exhausted && !run->opening && run->pages_opened == run->pipeline->page_count)
             return false;
-        bool on_gpu = page && tx_gpu_at_hand(worker, !page->planned.plan.inexact);
+        bool on_gpu = page && tx_gpu_at_hand(worker, page->resident.suits_gpu);
         bool full = page && page->next_unit % page->units.parts == 0 &&
                     run->slots_in_flight >= page->units.most_in_flight *
                                                 (on_gpu ? TX_MAX(page->units.gpu_chunks, 1) : 1);
@@ -173,9 +178,10 @@ static bool put_slot(struct run *run, struct slot *slot, bool last, struct tx_er
         !pipeline->put(pipeline, &page->planned, tx_chunk_rect(&page->units, slot->index),
                        &slot->chunk, err))
         return false;
-    return !last || (tx_source_finish(page->source, err) &&
-                     (!page->planned.file || tx_file_check_unchanged(page->planned.file, err)) &&
-                     (!pipeline->end || pipeline->end(pipeline, &page->planned, err)));
+    return !last ||
+           ((page->resident.residence == TX_RESIDENT || tx_source_finish(page->source, err)) &&
+            (!page->planned.file || tx_file_check_unchanged(page->planned.file, err)) &&
+            (!pipeline->end || pipeline->end(pipeline, &page->planned, err)));
 }
 
 static void note_progress(struct run *run, struct tx_progress *progress,
@@ -232,13 +238,16 @@ static void note_rendered(struct run *run, struct tx_worker *worker, struct page
     report->computing += unit_run->computing;
     report->encoding += unit_run->encoding;
     report->encoded_on_gpu |= unit_run->encoded;
-    if (unit_run->device->is_gpu || !report->used_gpu) {
-        memcpy(report->device, unit_run->device->name, sizeof report->device);
-        memcpy(report->texture, unit_run->device->texture, sizeof report->texture);
+    report->decoded_on_gpu |= unit_run->decoded;
+    if (*unit_run->device && (unit_run->on_gpu || !report->used_gpu)) {
+        memcpy(report->device, unit_run->device, sizeof report->device);
+        memcpy(report->texture, unit_run->texture, sizeof report->texture);
     }
-    *(unit_run->device->is_gpu ? &report->used_gpu : &report->used_cpu) = true;
+    if (*unit_run->device)
+        *(unit_run->on_gpu ? &report->used_gpu : &report->used_cpu) = true;
     worker->progress->computing += unit_run->computing;
-    worker->progress->reading += unit_run->reading;
+    *(page->resident.decodable ? &worker->progress->computing : &worker->progress->reading) +=
+        unit_run->reading;
 
     for (int unit = unit_run->first; unit < unit_run->first + unit_run->count; unit++) {
         page->rendered[unit] = true;
@@ -305,7 +314,6 @@ static void work(struct tx_worker *worker, void *context)
     struct claim claim;
     pthread_mutex_lock(&run->lock);
     while (claim_units(run, worker, &claim, &err)) {
-
         if (do_claim(run, worker, claim, &err))
             put_ready_slots(run, &err);
         else
@@ -338,12 +346,13 @@ bool tx_pipeline_run(struct tx_pipeline *pipeline, struct tx_worker *worker, str
     pthread_mutex_lock(&run.lock);
     open_page(&run, worker, &cause);
     pthread_mutex_unlock(&run.lock);
-    if (!run.failed)
-        tx_parallel(
-            worker,
-            (int)TX_MIN((int64_t)run.newest->units.count * pipeline->page_count, TX_MAX_THREADS) -
-                1,
-            work, &run);
+    if (!run.failed) {
+        const struct tx_units *units = &run.newest->units;
+        int at_once =
+            run.newest->resident.residence == TX_ADMITTED ? tx_units_for_gpu(units, 0) : 1;
+        int64_t runs = tx_divide_up(units->count, at_once) * pipeline->page_count;
+        tx_parallel(worker, (int)TX_MIN(runs, TX_MAX_THREADS) - 1, work, &run);
+    }
 
     free_slots(run.head);
     free_slots(run.spare);

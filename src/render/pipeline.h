@@ -10,7 +10,7 @@
 /* What a pipeline did. Times are nanoseconds, summed over the workers. */
 struct tx_pipeline_report {
     int64_t reading, computing, encoding, writing;
-    bool used_cpu, used_gpu, encoded_on_gpu;
+    bool used_cpu, used_gpu, decoded_on_gpu, encoded_on_gpu;
     char device[sizeof((struct tx_device *)0)->name];
     char texture[sizeof((struct tx_device *)0)->texture];
 };

@@ -4,7 +4,6 @@
 #include "base/machine.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 
 /* What a worker's own scratch and its chunks in flight come to, at most, on ordinary images. */
@@ -15,7 +14,15 @@ struct offer {
     tx_work *work;
     void *context;
     int places, inside;
+    bool of_files; /* threads beyond the setting may join, as each file waits for a core */
     struct offer *next;
+};
+
+struct loop {
+    tx_each *each;
+    void *context;
+    size_t count;
+    atomic_size_t next;
 };
 
 struct thread {
@@ -37,8 +44,12 @@ struct tx_pool {
     pthread_cond_t offered, left;
     struct offer *offers; /* oldest first */
     struct thread *threads;
+    int idle;         /* of the threads that it has started */
     int thread_count; /* the first worker's included */
     bool closing;
+
+    pthread_cond_t core_freed;
+    int cores_taken, waiting_for_core; /* by files */
 };
 
 static struct tx_worker new_worker(struct tx_pool *pool, int index)
@@ -55,25 +66,22 @@ static bool help(struct tx_worker *worker, struct offer *own)
 {
     struct tx_pool *pool = worker->pool;
     struct offer *offer = own ? own->next : pool->offers;
-    while (offer && offer->places == 0)
+    bool extra = worker->index >= pool->settings.threads;
+    while (offer && (offer->places == 0 || (extra && !offer->of_files)))
         offer = offer->next;
-    if (!offer || worker->index >= pool->settings.threads)
+    if (!offer)
         return false;
     offer->places--;
     offer->inside++;
+    pool->idle -= !own;
     pthread_mutex_unlock(&pool->lock);
     offer->work(worker, offer->context);
     pthread_mutex_lock(&pool->lock);
+    pool->idle += !own;
     offer->places = 0;
     if (--offer->inside == 0)
         pthread_cond_broadcast(&pool->left);
     return true;
-}
-
-static void close_devices(struct tx_worker *worker)
-{
-    tx_renderer_close(&worker->cpu);
-    tx_renderer_close(&worker->gpu);
 }
 
 static void *serve(void *argument)
@@ -86,12 +94,11 @@ static void *serve(void *argument)
         if (!help(worker, NULL))
             pthread_cond_wait(&pool->offered, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
-    close_devices(worker);
+    tx_renderer_close(&worker->cpu);
     tx_context_leave(frame);
     return NULL;
 }
 
-/* Signals from outside go to the first worker, which alone waits on pipes. */
 static bool start_thread(struct tx_pool *pool)
 {
     struct thread *thread = malloc(sizeof *thread);
@@ -99,34 +106,22 @@ static bool start_thread(struct tx_pool *pool)
         return false;
     *thread =
         (struct thread){.worker = new_worker(pool, pool->thread_count), .next = pool->threads};
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (const int *own = (const int[]){SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPIPE, SIGPROF, 0}; *own;
-         own++)
-        sigdelset(&blocked, *own);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    bool started = pthread_create(&thread->id, NULL, serve, &thread->worker) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!started) {
+    if (!tx_start_thread(&thread->id, serve, &thread->worker)) {
         free(thread);
         return false;
     }
     pool->threads = thread;
     pool->thread_count++;
+    pool->idle++;
     return true;
 }
 
-void tx_parallel(struct tx_worker *worker, int helpers, tx_work *work, void *context)
+static void share(struct tx_worker *worker, struct offer offer)
 {
     struct tx_pool *pool = worker->pool;
-    if (helpers < 1 || pool->settings.threads == 1) {
-        work(worker, context);
-        return;
-    }
-    struct offer offer = {.work = work, .context = context, .places = helpers};
     pthread_mutex_lock(&pool->lock);
     struct offer **link = &pool->offers;
-    int wanted = helpers + 1;
+    int wanted = offer.places + 1;
     for (; *link; link = &(*link)->next)
         wanted += (*link)->places + (*link)->inside;
     *link = &offer;
@@ -136,7 +131,7 @@ void tx_parallel(struct tx_worker *worker, int helpers, tx_work *work, void *con
     pthread_cond_broadcast(&pool->left);
     pthread_mutex_unlock(&pool->lock);
 
-    work(worker, context);
+    offer.work(worker, offer.context);
 
     /* The oldest offer's helpers may have made offers of their own, for their last files. */
     pthread_mutex_lock(&pool->lock);
@@ -150,12 +145,13 @@ void tx_parallel(struct tx_worker *worker, int helpers, tx_work *work, void *con
     pthread_mutex_unlock(&pool->lock);
 }
 
-struct loop {
-    tx_each *each;
-    void *context;
-    size_t count;
-    atomic_size_t next;
-};
+void tx_parallel(struct tx_worker *worker, int helpers, tx_work *work, void *context)
+{
+    if (helpers < 1 || worker->settings->threads == 1)
+        work(worker, context);
+    else
+        share(worker, (struct offer){.work = work, .context = context, .places = helpers});
+}
 
 static void take_indices(struct tx_worker *worker, void *context)
 {
@@ -170,6 +166,77 @@ void tx_parallel_for(struct tx_worker *worker, size_t count, tx_each *each, void
     tx_parallel(worker, (int)TX_MIN(count, TX_MAX_THREADS) - 1, take_indices, &loop);
 }
 
+static void take_files(struct tx_worker *worker, void *context)
+{
+    struct tx_pool *pool = worker->pool;
+    struct loop *loop = context;
+    pthread_mutex_lock(&pool->lock);
+    while (!tx_interruption() && loop->next < loop->count) {
+        if (pool->cores_taken >= pool->settings.threads) {
+            pool->waiting_for_core++;
+            pthread_cond_wait(&pool->core_freed, &pool->lock);
+            pool->waiting_for_core--;
+            continue;
+        }
+        size_t index = loop->next++;
+        pool->cores_taken++;
+        worker->has_core = true;
+        pthread_mutex_unlock(&pool->lock);
+        loop->each(worker, loop->context, index);
+        pthread_mutex_lock(&pool->lock);
+        worker->has_core = false;
+        pool->cores_taken--;
+    }
+    pthread_cond_broadcast(&pool->core_freed);
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void tx_parallel_files(struct tx_worker *worker, size_t count, tx_each *each, void *context)
+{
+    struct loop loop = {.each = each, .context = context, .count = count};
+    int helpers = (int)TX_CLAMP(count, 1, (size_t)worker->settings->threads) - 1;
+    share(worker, (struct offer){take_files, &loop, helpers, .of_files = true});
+}
+
+/* Each file in flight has a thread, its scratch, an input and an output. */
+static int most_threads(const struct tx_pool *pool)
+{
+    int wanted =
+        pool->settings.threads + (getenv("K_DEPTH") ? atoi(getenv("K_DEPTH")) : TX_QUEUE_DEPTH) *
+                                     TX_MAX(pool->gpus.ready, 1); // KNOB
+    size_t affordable = pool->settings.memory / MEMORY_PER_WORKER;
+    return (int)TX_MIN((size_t)TX_MIN(wanted, TX_MAX_THREADS),
+                       TX_MIN(affordable, (size_t)tx_usable_descriptors() / 6));
+}
+
+void tx_lend_core(struct tx_worker *worker)
+{
+    struct tx_pool *pool = worker->pool;
+    if (!worker->has_core)
+        return;
+    pthread_mutex_lock(&pool->lock);
+    pool->cores_taken--;
+    struct offer *files = pool->offers;
+    const struct loop *loop = files->context;
+    if (pool->waiting_for_core) {
+        pthread_cond_signal(&pool->core_freed);
+    } else if (loop->next < loop->count && pool->cores_taken < pool->settings.threads &&
+               (pool->idle > files->places ||
+                (pool->thread_count < most_threads(pool) && start_thread(pool)))) {
+        files->places++;
+        pthread_cond_broadcast(&pool->offered);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+/* It does not wait, as those who hold the cores may be waiting for it. */
+void tx_take_core_back(struct tx_worker *worker)
+{
+    pthread_mutex_lock(&worker->pool->lock);
+    worker->pool->cores_taken += worker->has_core;
+    pthread_mutex_unlock(&worker->pool->lock);
+}
+
 bool tx_pool_open(struct tx_worker **worker, struct tx_error *err)
 {
     struct tx_pool *pool = malloc(sizeof *pool);
@@ -182,6 +249,7 @@ bool tx_pool_open(struct tx_worker **worker, struct tx_error *err)
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .offered = PTHREAD_COND_INITIALIZER,
         .left = PTHREAD_COND_INITIALIZER,
+        .core_freed = PTHREAD_COND_INITIALIZER,
         .thread_count = 1,
     };
     *worker = &pool->first;
@@ -222,7 +290,7 @@ void tx_pool_close(struct tx_worker *worker)
         pthread_join(thread->id, NULL);
         free(thread);
     }
-    close_devices(worker);
+    tx_renderer_close(&worker->cpu);
     tx_gpus_close(&pool->gpus);
     free(pool);
 }

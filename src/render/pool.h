@@ -22,3 +22,9 @@ void tx_parallel(struct tx_worker *worker, int helpers, tx_work *work, void *con
 /* Calls `each` for every index below `count`, in parallel, until an interruption. */
 typedef void tx_each(struct tx_worker *worker, void *context, size_t index);
 void tx_parallel_for(struct tx_worker *worker, size_t count, tx_each *each, void *context);
+
+/* The same for the files of a run, outside any other parallel work. A worker that is to wait for a
+ * GPU lends its core meanwhile, so that a further thread can begin another file. */
+void tx_parallel_files(struct tx_worker *worker, size_t count, tx_each *each, void *context);
+void tx_lend_core(struct tx_worker *worker);
+void tx_take_core_back(struct tx_worker *worker);

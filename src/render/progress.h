@@ -11,6 +11,7 @@
 struct tx_progress {
     atomic_int_fast64_t started; /* in nanoseconds */
     atomic_int_fast64_t files, files_done;
+    atomic_int_fast64_t bytes; /* of the input files together, if that is known */
     atomic_int_fast64_t done;
     atomic_int_fast64_t texels;          /* of the inputs or the outputs, whichever are more */
     atomic_int_fast64_t rows, rows_done; /* of the page that was last begun */
@@ -23,7 +24,7 @@ static inline void tx_progress_start(struct tx_progress *progress, int64_t files
     progress->started = tx_nanoseconds();
     progress->files = files;
     progress->files_done = progress->done = progress->texels = progress->computing = 0;
-    progress->reading = progress->rows = progress->rows_done = 0;
+    progress->bytes = progress->reading = progress->rows = progress->rows_done = 0;
 }
 
 static inline double tx_progress_fraction(struct tx_progress *progress)

@@ -88,6 +88,13 @@ static bool split(const struct rendering *r, const struct tx_pass *pass, const s
 
 static bool read_supply(const struct rendering *r, struct tx_rect rect, uint8_t *dst, size_t pitch)
 {
+    const struct tx_supply *supply = r->supply;
+    if (supply->on_card) {
+        size_t size = tx_load_texel_size(&r->program->passes->stage.load);
+        return r->renderer->device->copy(r->renderer->device, dst, pitch,
+                                         supply->on_card + rect.y * supply->pitch + rect.x * size,
+                                         supply->pitch, rect.width * size, rect.height, r->err);
+    }
     int64_t start = tx_nanoseconds();
     r->renderer->supply_failed = !r->supply->read(r->supply, rect, dst, pitch, r->err);
     r->renderer->reading += tx_nanoseconds() - start;
@@ -122,7 +129,8 @@ static bool run_part(const struct rendering *r, int slot, const struct part *par
 {
     const struct tx_pass *pass = &r->program->passes[slot];
     struct tx_device *device = r->renderer->device;
-    struct tx_held_window *held = &r->renderer->held[slot];
+    int device_slot = slot + (r->supply->on_card != NULL);
+    struct tx_held_window *held = &r->renderer->held[device_slot];
     bool fresh = held->pass_id != pass->id ||
                  memcmp(&held->window.rect, &part->window, sizeof part->window) != 0;
     if (fresh) {
@@ -131,7 +139,8 @@ static bool run_part(const struct rendering *r, int slot, const struct part *par
             device->row_alignment);
         uint8_t *data;
         held->pass_id = 0;
-        if (!device->reserve(device, slot, window_pitch * part->window.height, &data, r->err) ||
+        if (!device->reserve(device, device_slot, window_pitch * part->window.height, &data,
+                             r->err) ||
             (part->needs_input && !fill_window(r, slot, part->window, data, window_pitch)))
             return false;
         held->window =
@@ -149,7 +158,7 @@ static bool run_part(const struct rendering *r, int slot, const struct part *par
         task.map = (struct tx_window){.rect = {0, 0, pass->map->width, pass->map->height},
                                       .data = pass->map->data,
                                       .pitch = tx_map_pitch(pass->map)};
-    return device->run(device, slot, pass, &task, fresh, r->err);
+    return device->run(device, device_slot, pass, &task, fresh, r->err);
 }
 
 static bool render_part(const struct rendering *r, int slot, const struct part *part, uint8_t *dst,
@@ -172,7 +181,7 @@ static bool render_pass(const struct rendering *r, int slot, struct tx_rect rect
                         size_t pitch)
 {
     const struct tx_pass *pass = &r->program->passes[slot];
-    if (slot == 0 && pass->identity && !r->renderer->device->is_gpu)
+    if (slot == 0 && pass->identity && (!r->renderer->device->is_gpu || r->supply->on_card))
         return read_supply(r, rect, dst, pitch);
     struct part part = part_of(pass, rect);
     return render_part(r, slot, &part, dst, pitch);

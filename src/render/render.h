@@ -7,6 +7,10 @@
 struct tx_supply {
     bool (*read)(struct tx_supply *supply, struct tx_rect rect, uint8_t *dst, size_t pitch,
                  struct tx_error *err);
+
+    /* Instead of that, the whole page in the memory of the renderer's GPU. */
+    const uint8_t *on_card;
+    size_t pitch;
 };
 
 /* Starts zeroed but for the device, which it owns. */
@@ -15,7 +19,8 @@ struct tx_renderer {
     bool supply_failed; /* the last failure was not the device's */
     int64_t reading;    /* nanoseconds that the last render spent in the supply */
 
-    /* What each slot of the device holds. */
+    /* What each slot of the device holds. Slot 0 is for what the host supplies, so the passes over
+     * a page on the card take theirs from 1 on. */
     struct tx_held_window {
         uint64_t pass_id;
         struct tx_window window;

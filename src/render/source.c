@@ -103,6 +103,15 @@ static bool spill(struct tx_source *source, int index, struct tx_error *err)
     return written;
 }
 
+static bool read_page(const struct tx_source *source, struct tx_rect rect, uint8_t *dst,
+                      size_t pitch, struct tx_error *err)
+{
+    bool read = source->page->read(source->page, rect, dst, pitch, err);
+    if (read && source->needs.watcher)
+        source->needs.watcher->see(source->needs.watcher, rect, dst, pitch);
+    return read;
+}
+
 static bool decode(struct tx_source *source, int index, bool wanted, struct tx_error *err)
 {
     struct block *block = &source->blocks[index];
@@ -113,7 +122,7 @@ static bool decode(struct tx_source *source, int index, bool wanted, struct tx_e
     int64_t size = (int64_t)block->samples.capacity;
     bool fits = atomic_fetch_sub(source->needs.budget, size) >= size;
     return reserved && tx_keep_going(err) &&
-           source->page->read(source->page, rect, block->samples.data, pitch, err) &&
+           read_page(source, rect, block->samples.data, pitch, err) &&
            (fits || !wanted || spill(source, index, err));
 }
 
@@ -202,7 +211,7 @@ static bool read_rect(struct tx_supply *supply, struct tx_rect rect, uint8_t *ds
 {
     struct tx_source *source = (struct tx_source *)supply;
     if (!source->blocks)
-        return source->page->read(source->page, rect, dst, pitch, err);
+        return read_page(source, rect, dst, pitch, err);
     struct tx_rect blocks = blocks_under(source, rect);
     for (int n = 0; n < tx_area(blocks); n++) {
         int index = nth_block(source, blocks, n);
@@ -319,7 +328,7 @@ bool tx_source_open(struct tx_page *page, const struct tx_source_needs *needs,
     if (!*source)
         return tx_fail_memory(err);
     **source = (struct tx_source){
-        .supply = {read_rect},
+        .supply = {.read = read_rect},
         .page = page,
         .needs = *needs,
         .texel_size = tx_image_texel_size(&page->image),

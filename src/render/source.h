@@ -2,7 +2,7 @@
  * the last unit of work that reaches it is done: in memory within the budget, on disk beyond it. */
 #pragma once
 
-#include "format/reader.h"
+#include "input/planned_page.h"
 #include "render/render.h"
 
 #include <stdatomic.h>
@@ -16,6 +16,7 @@ struct tx_source_needs {
 
     atomic_int_fast64_t *budget; /* bytes left; shared by the pages in flight */
     const char *temp;
+    struct tx_watcher *watcher; /* or NULL */
 };
 
 struct tx_source;

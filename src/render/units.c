@@ -9,7 +9,10 @@ enum { BAND_SIZE = 512 << 10 };
 enum { UNIT_INPUT_SIZE = 512 << 10, LEAST_PART_HEIGHT = 16, HUGE_UNIT_INPUT_SIZE = 32 << 20 };
 
 /* Bytes of input or output that a GPU takes at once: each launch and wait costs a worker time. */
-enum { GPU_STINT_SIZE = 4 << 20 };
+enum { GPU_RUN_SIZE = 4 << 20 };
+
+/* For the windows of a page that lies on a card, which take none of the host's memory. */
+enum { RESIDENT_WINDOW_MEMORY = 256 << 20 };
 
 static void choose_parts(struct tx_units *units)
 {
@@ -33,16 +36,18 @@ static void choose_parts(struct tx_units *units)
                                                         : units->chunk_height;
     units->parts = (int)tx_divide_up(units->chunk_height, units->part_height);
 
-    double chunk_work = fmax(row_input * units->chunk_height, (double)units->chunk_size);
-    double chunks = fmin(GPU_STINT_SIZE, (double)units->window_memory) / chunk_work;
+    bool uploads = units->resident->residence == TX_ELSEWHERE;
+    double chunk_work = fmax(uploads * row_input * units->chunk_height, (double)units->chunk_size);
+    double chunks = fmin(GPU_RUN_SIZE, (double)units->window_memory) / chunk_work;
     bool joins = units->planned->coding && !units->planned->tiled;
     units->gpu_chunks =
         chunks < 0.5 ? units->parts == 1 : (int)TX_CLAMP(chunks, 1, joins ? TX_MAX_RUN_CHUNKS : 1);
 }
 
-bool tx_units_plan(struct tx_units *units, const struct tx_planned_page *planned,
+bool tx_units_plan(struct tx_units *units, struct tx_resident *resident,
                    const struct tx_settings *settings, size_t memory, struct tx_error *err)
 {
+    const struct tx_planned_page *planned = resident->planned;
     const struct tx_program *program = &planned->plan.program;
     const struct tx_stage *last = &tx_program_last(program)->stage;
     size_t texel_size = tx_store_texel_size(&last->store);
@@ -53,6 +58,7 @@ bool tx_units_plan(struct tx_units *units, const struct tx_planned_page *planned
     *units = (struct tx_units){
         .planned = planned,
         .plan = &planned->plan,
+        .resident = resident,
         .chunk_width = width,
         .chunk_height = height,
         .columns = (int)tx_divide_up(last->width, width),
@@ -118,7 +124,7 @@ int tx_units_for_gpu(const struct tx_units *units, int unit)
 }
 
 static bool render_on(struct tx_renderer *renderer, const struct tx_units *units,
-                      struct tx_unit_run *unit_run, struct tx_rect rect, struct tx_source *source,
+                      struct tx_unit_run *unit_run, struct tx_rect rect, struct tx_supply *supply,
                       struct tx_error *err)
 {
     struct tx_device *device = renderer->device;
@@ -133,13 +139,17 @@ static bool render_on(struct tx_renderer *renderer, const struct tx_units *units
     int64_t start = tx_nanoseconds();
     uint8_t *dst =
         unit_run->encoded ? NULL : unit_run->samples + rect.y % units->chunk_height * row_size;
-    if (!tx_render(renderer, &units->plan->program, tx_source_supply(source), rect,
-                   units->window_memory, dst, err))
+    if (!tx_render(renderer, &units->plan->program, supply, rect,
+                   supply->on_card ? RESIDENT_WINDOW_MEMORY : units->window_memory, dst, err))
         return false;
     int64_t rendered = tx_nanoseconds();
     if (unit_run->encoded && !device->deflate(device, units->planned->coding, row_size, rect.height,
                                               units->chunk_height, unit_run->chunks, err))
         return false;
+    unit_run->on_gpu = device->is_gpu;
+    unit_run->decoded = supply->on_card;
+    memcpy(unit_run->device, device->name, sizeof unit_run->device);
+    memcpy(unit_run->texture, device->texture, sizeof unit_run->texture);
     unit_run->reading += renderer->reading;
     unit_run->computing = rendered - start - renderer->reading;
     unit_run->encoding = tx_nanoseconds() - rendered;
@@ -150,19 +160,30 @@ bool tx_unit_run_render(const struct tx_units *units, struct tx_unit_run *unit_r
                         struct tx_worker *worker, struct tx_source *source, struct tx_error *err)
 {
     struct tx_rect rect = joint_rect(units, unit_run->first, unit_run->count);
-    int64_t start = tx_nanoseconds();
-    if (rect.height && !tx_source_fetch(source, tx_program_reach(&units->plan->program, rect), err))
-        return false;
-    unit_run->reading = tx_nanoseconds() - start;
-
+    struct tx_resident *resident = units->resident;
     for (;;) {
+        int64_t start = tx_nanoseconds();
+        struct tx_supply *on_card;
+        if (!tx_resident_fetch(resident, worker, &on_card, err))
+            return false;
+        on_card = tx_gpu_at_hand(worker, resident->suits_gpu) ? on_card : NULL;
+        if (!on_card && rect.height &&
+            !tx_source_fetch(source, tx_program_reach(&units->plan->program, rect), err))
+            return false;
+        unit_run->reading += tx_nanoseconds() - start;
+
         struct tx_renderer *renderer;
-        if (!tx_choose_renderer(worker, !units->plan->inexact, &renderer, err))
+        if (!tx_borrow_renderer(worker, resident->suits_gpu, on_card ? resident->gpu : TX_ANY_GPU,
+                                &renderer, err))
             return false;
-        unit_run->device = renderer->device;
-        if (render_on(renderer, units, unit_run, rect, source, err))
-            return true;
-        if (renderer->supply_failed || !renderer->device->is_gpu || !tx_leave_gpu(worker, err))
-            return false;
+        bool on_gpu = renderer->device->is_gpu;
+        if (on_card && !on_gpu) /* the GPU has been given up meanwhile */
+            continue;
+        bool done = render_on(renderer, units, unit_run, rect,
+                              on_card ? on_card : tx_source_supply(source), err);
+        bool device_failed = !done && on_gpu && !renderer->supply_failed;
+        tx_return_renderer(worker, renderer);
+        if (!device_failed || !tx_leave_gpu(worker, err))
+            return done;
     }
 }

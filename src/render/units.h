@@ -1,8 +1,7 @@
 /* Units of work. A chunk is one unit, or several runs of its rows if it shrinks a large input. */
 #pragma once
 
-#include "input/planned_page.h"
-#include "render/pool.h"
+#include "render/resident.h"
 #include "render/source.h"
 
 enum { TX_MAX_RUN_CHUNKS = 64 };
@@ -10,6 +9,7 @@ enum { TX_MAX_RUN_CHUNKS = 64 };
 struct tx_units {
     const struct tx_planned_page *planned;
     const struct tx_plan *plan;
+    struct tx_resident *resident;
     int chunk_width, chunk_height, columns;
     size_t chunk_size; /* in bytes */
     int parts, part_height;
@@ -21,7 +21,7 @@ struct tx_units {
 };
 
 /* `memory` is the page's share of the budget. Fails if even the whole budget is too small. */
-bool tx_units_plan(struct tx_units *units, const struct tx_planned_page *planned,
+bool tx_units_plan(struct tx_units *units, struct tx_resident *resident,
                    const struct tx_settings *settings, size_t memory, struct tx_error *err);
 
 struct tx_rect tx_chunk_rect(const struct tx_units *units, int chunk);
@@ -41,7 +41,10 @@ struct tx_unit_run {
     struct tx_chunk *const *chunks; /* one for each chunk */
 
     /* What came of it. */
-    const struct tx_device *device;
+    bool on_gpu;
+    char device[sizeof((struct tx_device *)0)->name];
+    char texture[sizeof((struct tx_device *)0)->texture];
+    bool decoded;   /* on a GPU */
     bool encoded;   /* the chunks are filled, not the samples */
     bool postponed; /* nothing is done: they are several chunks, and the GPU is gone */
     int64_t reading, computing, encoding;

@@ -7,10 +7,9 @@
 
 struct tx_worker {
     struct tx_pool *pool;
-    int index; /* 0 is the thread that opened the pool */
-    struct tx_renderer cpu, gpu;
-    int gpu_index;
-    enum tx_binding gpu_binding;
+    int index;     /* 0 is the thread that opened the pool */
+    bool has_core; /* it is at one of tx_parallel_files' files */
+    struct tx_renderer cpu;
 
     /* Shared by all. The settings change only between runs. */
     const struct tx_settings *settings;

@@ -17,7 +17,7 @@ static struct tx_texture_form filtering_form(const struct tx_gpu *gpu, const str
                                           ? cudaChannelFormatKindSigned
                                           : cudaChannelFormatKindUnsigned;
     return (struct tx_texture_form){
-        .binding = gpu->binding == TX_BIND_PITCH ? TX_BIND_PITCH : TX_BIND_ARRAY,
+        .binding = gpu->device.binding == TX_BIND_PITCH ? TX_BIND_PITCH : TX_BIND_ARRAY,
         .format = tx_element_format(tx_type_size(type), group.held, kind),
         .sampling = {.addressMode = {cudaAddressModeClamp, cudaAddressModeClamp},
                      .filterMode = cudaFilterModeLinear,

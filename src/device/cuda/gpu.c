@@ -1,5 +1,4 @@
-#include "device/gpu.h"
-
+/* A device on a GPU. */
 #include "device/cuda/gpu_state.h"
 
 #include <stdio.h>
@@ -7,42 +6,6 @@
 
 /* Float coordinates name every 256th of a texel only up to here, and gathers reach as far. */
 enum { MAX_WINDOW_SIDE = 32768 };
-
-int tx_gpu_runtime_version(void)
-{
-    return CUDART_VERSION;
-}
-
-/* About 0.3 s that the run grows by, and what the CPU gets through while CUDA starts. */
-double tx_gpu_start_seconds(void)
-{
-    return 0.55;
-}
-
-bool tx_gpu_count(int *count, struct tx_error *err)
-{
-    cudaError_t result = cudaGetDeviceCount(count);
-    if (result == cudaSuccess)
-        return true;
-    *count = 0;
-    int driver = 0;
-    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
-        return tx_fail(err, "CUDA finds no NVIDIA driver");
-    return tx_fail(err, "%s", cudaGetErrorString(result));
-}
-
-bool tx_gpu_describe(int index, struct tx_gpu_facts *facts, struct tx_error *err)
-{
-    struct cudaDeviceProp properties;
-    if (!tx_cuda_ok(cudaGetDeviceProperties(&properties, index), "to describe itself", err))
-        return false;
-    *facts = (struct tx_gpu_facts){
-        .major = properties.major, .minor = properties.minor, .memory = properties.totalGlobalMem};
-    snprintf(facts->name, sizeof facts->name, "%.63s", properties.name);
-    memcpy(facts->max_texture, properties.maxTexture2D, sizeof facts->max_texture);
-    memcpy(facts->max_pitched, properties.maxTexture2DLinear, sizeof facts->max_pitched);
-    return true;
-}
 
 static bool reserve(struct tx_device *device, int slot, size_t size, uint8_t **data,
                     struct tx_error *err)
@@ -74,13 +37,13 @@ bool tx_gpu_bind(struct tx_gpu *gpu, int slot, const struct tx_task *task, struc
 {
     struct tx_gpu_slot *held = &gpu->slots[slot];
     struct tx_rect rect = task->input.rect;
-    bool gather = gpu->binding == TX_BIND_ARRAY && tx_can_fuse_warp(&task->stage);
+    bool gather = gpu->device.binding == TX_BIND_ARRAY && tx_can_fuse_warp(&task->stage);
     int word_size = gather ? 4 : TX_MIN(tx_type_size(task->stage.load.type), 4);
     int group = task->stage.load.type == TX_F64                               ? 2
                 : !gather && task->input.pitch % (4 * (size_t)word_size) == 0 ? 4
                                                                               : 1;
     struct tx_texture_form form = {
-        .binding = gpu->binding,
+        .binding = gpu->device.binding,
         .format = tx_element_format(word_size, group, cudaChannelFormatKindUnsigned),
         .sampling.addressMode = {cudaAddressModeClamp, cudaAddressModeClamp},
         .width = (int)tx_divide_up((int64_t)(rect.width * tx_load_texel_size(&task->stage.load)),
@@ -98,10 +61,9 @@ bool tx_gpu_bind(struct tx_gpu *gpu, int slot, const struct tx_task *task, struc
                                      .texture = held->texture.object,
                                      .group = group,
                                      .linear = form.binding == TX_BIND_LINEAR};
-    if (slot > 0)
-        return true;
-    describe_texture(gpu, &form, word_size, group);
-    return tx_cuda_ok(cudaEventRecord(gpu->uploaded, gpu->stream), "to upload", err);
+    if (slot == 0 || !*gpu->device.texture)
+        describe_texture(gpu, &form, word_size, group);
+    return slot > 0 || tx_cuda_ok(cudaEventRecord(gpu->uploaded, gpu->stream), "to upload", err);
 }
 
 static bool upload_tables(struct tx_gpu *gpu, struct tx_gpu_slot *held, const struct tx_pass *pass,
@@ -194,6 +156,15 @@ static bool download(struct tx_device *device, uint8_t *dst, size_t size, struct
     return true;
 }
 
+static bool copy(struct tx_device *device, uint8_t *dst, size_t dst_pitch, const uint8_t *src,
+                 size_t src_pitch, size_t row_size, int rows, struct tx_error *err)
+{
+    return tx_cuda_ok(cudaMemcpy2DAsync(dst, dst_pitch, src, src_pitch, row_size, rows,
+                                        cudaMemcpyDeviceToDevice,
+                                        ((struct tx_gpu *)device)->stream),
+                      "to copy", err);
+}
+
 static bool deflate(struct tx_device *device, const struct tx_coding *coding, size_t row_size,
                     int rows, int chunk_rows, struct tx_chunk *const *chunks, struct tx_error *err)
 {
@@ -213,8 +184,7 @@ static bool check_deflate(struct tx_device *device, struct tx_error *err)
 static void close_gpu(struct tx_device *device)
 {
     struct tx_gpu *gpu = (struct tx_gpu *)device;
-    if (gpu->stream)
-        (void)cudaStreamSynchronize(gpu->stream);
+    (void)cudaStreamSynchronize(gpu->stream);
     for (struct tx_gpu_slot *held = gpu->slots; held < gpu->slots + TX_MAX_PASSES; held++) {
         tx_texture_free(&held->texture);
         tx_cuda_free(&held->window);
@@ -228,48 +198,40 @@ static void close_gpu(struct tx_device *device)
     tx_cuda_free(&gpu->staging);
     if (gpu->uploaded)
         (void)cudaEventDestroy(gpu->uploaded);
-    if (gpu->stream)
-        (void)cudaStreamDestroy(gpu->stream);
     free(gpu);
 }
 
-bool tx_gpu_open(int index, enum tx_binding binding, struct tx_device **device,
-                 struct tx_error *err)
+bool tx_gpu_open(int index, const struct tx_gpu_facts *facts, enum tx_binding binding,
+                 cudaStream_t stream, struct tx_device **device, struct tx_error *err)
 {
-    struct tx_gpu_facts facts;
-    if (!tx_gpu_describe(index, &facts, err))
-        return false;
-    if (facts.major * 10 + facts.minor < 75)
-        return tx_fail(err, "the GPU has compute capability %d.%d, and texel needs 7.5",
-                       facts.major, facts.minor);
     struct tx_gpu *gpu = calloc(1, sizeof *gpu);
     if (!gpu)
         return tx_fail_memory(err);
     gpu->device = (struct tx_device){
         .is_gpu = true,
+        .binding = binding,
         .tile_size = 128 << 20,
         .launch_cost = 1 << 19,
         .row_alignment = 16,
-        .max_window = {TX_MIN(facts.max_texture[0] / 2, MAX_WINDOW_SIDE),
-                       TX_MIN(facts.max_texture[1], MAX_WINDOW_SIDE)},
+        .max_window = {TX_MIN(facts->max_texture[0] / 2, MAX_WINDOW_SIDE),
+                       TX_MIN(facts->max_texture[1], MAX_WINDOW_SIDE)},
         .reserve = reserve,
         .run = run,
         .reserve_result = reserve_result,
         .download = download,
+        .copy = copy,
         .deflate = deflate,
         .check_deflate = check_deflate,
         .probe = tx_gpu_probe,
         .close = close_gpu,
     };
-    snprintf(gpu->device.name, sizeof gpu->device.name, "gpu:%d (%s)", index, facts.name);
+    snprintf(gpu->device.name, sizeof gpu->device.name, "gpu:%d (%s)", index, facts->name);
     gpu->index = index;
-    gpu->binding = binding;
-    memcpy(gpu->max_texture, binding == TX_BIND_PITCH ? facts.max_pitched : facts.max_texture,
+    gpu->stream = stream;
+    memcpy(gpu->max_texture, binding == TX_BIND_PITCH ? facts->max_pitched : facts->max_texture,
            sizeof gpu->max_texture);
     gpu->slots[0].window.pinned = gpu->staging.pinned = true;
     if (tx_cuda_ok(cudaSetDevice(index), "to start", err) &&
-        tx_cuda_ok(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking), "to start",
-                   err) &&
         tx_cuda_ok(cudaEventCreateWithFlags(&gpu->uploaded, cudaEventDisableTiming), "to start",
                    err)) {
         *device = &gpu->device;

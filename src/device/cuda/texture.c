@@ -1,7 +1,11 @@
 #include "device/cuda/texture.h"
 
+#include <stdlib.h>
+
 /* Sides grow in steps of this, which divides every device's limits. */
 enum { SIDE_STEP = 8 };
+
+enum { MOST_KEPT = 16, MOST_KEPT_SIZE = 96 << 20, DOUBLING_SIDE = 4096 };
 
 struct cudaChannelFormatDesc tx_element_format(int size, int count, enum cudaChannelFormatKind kind)
 {
@@ -23,6 +27,9 @@ void tx_texture_free(struct tx_texture *texture)
         (void)cudaFreeArray(texture->array);
     if (texture->memory)
         (void)cudaFree(texture->memory);
+    if (texture->earlier)
+        tx_texture_free(texture->earlier);
+    free(texture->earlier);
     *texture = (struct tx_texture){0};
 }
 
@@ -61,27 +68,66 @@ static bool allocate(struct tx_texture *texture, struct cudaResourceDesc *resour
     return true;
 }
 
+/* Makes a kept texture that can hold the form the one in use. */
+static bool recall(struct tx_texture *texture, const struct tx_texture_form *form)
+{
+    for (struct tx_texture *kept = texture; kept; kept = kept->earlier) {
+        if (!kept->object || !is_alike(&kept->form, form) || form->width > kept->form.width ||
+            form->height > kept->form.height)
+            continue;
+        struct tx_texture found = *kept, *second = texture->earlier;
+        *kept = *texture;
+        kept->earlier = found.earlier;
+        *texture = found;
+        texture->earlier = second;
+        return true;
+    }
+    return false;
+}
+
+static bool set_aside(struct tx_texture *texture, cudaStream_t stream, struct tx_error *err)
+{
+    size_t count = 0, size = 0;
+    for (const struct tx_texture *kept = texture; kept; kept = kept->earlier, count++)
+        size += tx_element_size(kept->form.format) * kept->form.width * kept->form.height;
+    struct tx_texture *kept = texture->object && count < MOST_KEPT && size <= MOST_KEPT_SIZE
+                                  ? malloc(sizeof *kept)
+                                  : NULL;
+    if (kept) {
+        *kept = *texture;
+        *texture = (struct tx_texture){.earlier = kept};
+        return true;
+    }
+    if (texture->object && !tx_cuda_ok(cudaStreamSynchronize(stream), "in a kernel", err))
+        return false;
+    tx_texture_free(texture);
+    return true;
+}
+
+static int grown_side(int side, int old)
+{
+    return side <= old ? old : TX_MAX(side, TX_MIN(2 * old, DOUBLING_SIDE));
+}
+
 static bool reserve(struct tx_texture *texture, const struct tx_texture_form *form,
                     cudaStream_t stream, struct tx_error *err)
 {
+    if (recall(texture, form))
+        return true;
     struct tx_texture_form grown = *form;
-    if (texture->object && is_alike(&texture->form, form)) {
-        if (form->width <= texture->form.width && form->height <= texture->form.height)
-            return true;
-        int64_t width = TX_MAX(form->width, texture->form.width),
-                height = TX_MAX(form->height, texture->form.height);
-        if (width * height <= TX_MAX(4 * (int64_t)form->width * form->height, 1 << 24)) {
-            grown.width = (int)width;
-            grown.height = (int)height;
-        }
+    int64_t width = grown_side(form->width, texture->form.width),
+            height = grown_side(form->height, texture->form.height);
+    if (texture->object && is_alike(&texture->form, form) &&
+        width * height <= TX_MAX(2 * (int64_t)form->width * form->height, 1 << 23)) {
+        grown.width = (int)width;
+        grown.height = (int)height;
     }
     if (!form->exact) {
         grown.width = (int)tx_round_up(grown.width, SIDE_STEP);
         grown.height = (int)tx_round_up(grown.height, SIDE_STEP);
     }
-    if (!tx_cuda_ok(cudaStreamSynchronize(stream), "in a kernel", err))
+    if (!set_aside(texture, stream, err))
         return false;
-    tx_texture_free(texture);
     texture->form = grown;
     struct cudaResourceDesc resource = {0};
     return allocate(texture, &resource, err) &&

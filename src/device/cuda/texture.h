@@ -20,6 +20,7 @@ struct tx_texture {
     cudaArray_t array;
     void *memory;
     size_t pitch;
+    struct tx_texture *earlier; /* kept for windows of another form, as freeing stalls the GPU */
 };
 
 /* `count` components of `size` bytes. */

@@ -38,10 +38,15 @@ TX_KERNEL void unpack_bits(uint8_t *restrict dst, const uint8_t *restrict src, i
             (uint8_t)((src[whole] >> (8 - depth * (k + 1)) & highest) * scale);
 }
 
+static uint8_t scale_of(const struct tx_png_file *file)
+{
+    return file->palette ? 1 : UINT8_MAX / ((1U << file->depth) - 1);
+}
+
 static void unpack(const struct tx_png_file *file, uint8_t *dst, const uint8_t *src)
 {
     int width = file->image.width;
-    unsigned scale = file->palette ? 1 : UINT8_MAX / ((1U << file->depth) - 1);
+    unsigned scale = scale_of(file);
     if (file->depth == 1)
         unpack_bits(dst, src, width, scale, 1);
     else if (file->depth == 2)
@@ -225,6 +230,40 @@ static bool read_rows(struct tx_page *page, struct tx_rect rect, uint8_t *dst, s
     return rect.y + rect.height < page->image.height || self->lost_rows || verify_stream(self, err);
 }
 
+static bool read_packed(struct tx_page *page, uint8_t *bytes, struct tx_packed_block *blocks,
+                        struct tx_error *err)
+{
+    const struct tx_png_file *file = ((struct png_page *)page)->file;
+    struct tx_png_data data;
+    bool ok = tx_png_data_start(&data, file->input, &file->map, err);
+    *blocks = (struct tx_packed_block){};
+    for (size_t size = 1; ok && size; blocks->size += size)
+        ok = tx_png_data_read(&data, bytes + blocks->size, page->packed_size - blocks->size, &size,
+                              err);
+    return ok;
+}
+
+static void offer_packed(struct tx_page *page, const struct tx_png_file *file)
+{
+    if (file->interlaced || file->has_key || file->map.unended || file->input->salvage)
+        return;
+    page->read_packed = read_packed;
+    page->packed_size = file->map.data_end - file->map.data_start + 1;
+    page->packed = (struct tx_packed_layout){
+        .codec = TX_CODEC_DEFLATE,
+        .prediction = TX_PREDICT_PNG,
+        .width = page->image.width,
+        .height = page->image.height,
+        .channels = file->channels,
+        .block_width = page->image.width,
+        .block_height = page->image.height,
+        .planes = 1,
+        .bits = file->depth,
+        .scale = scale_of(file),
+        .highest = file->palette ? file->palette->size - 1 : UINT8_MAX,
+    };
+}
+
 static void close_page(struct tx_page *page)
 {
     struct png_page *self = (struct png_page *)page;
@@ -248,6 +287,7 @@ bool tx_png_open_page(struct tx_reader *reader, int, struct tx_page **page, stru
         .close = close_page,
         .encoding = self->file->interlaced ? "deflate, interlaced" : "deflate",
     };
+    offer_packed(&self->page, self->file);
     *page = &self->page;
     return true;
 }

@@ -305,6 +305,9 @@ static bool choose_method(struct tx_tiff_layout *layout, TIFF *tiff,
     layout->swap_bytes = swapped && words && bits > 8 &&
                          by_libtiff == (layout->predictor == PREDICTOR_FLOATINGPOINT);
     layout->packing.big_endian = !words && has_high_byte_first(layout, tiff);
+    layout->big_endian = swapped;
+    layout->plain_codec = (deflate || layout->compression == COMPRESSION_LZW) && !reversed &&
+                          (undone_here || predictor == PREDICTOR_NONE);
     layout->reverse_bits = reversed && layout->method == TX_TIFF_STORED;
     return true;
 }

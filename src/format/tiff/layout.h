@@ -24,7 +24,8 @@ struct tx_tiff_layout {
     int predictor;         /* left for texel to undo */
     bool libtiff_predicts; /* so it must be told not to */
     bool swap_bytes, reverse_bits;
-    bool streamed; /* the strips are too large to be decoded whole */
+    bool plain_codec, big_endian; /* Deflate or LZW, with nothing that only libtiff undoes */
+    bool streamed;                /* the strips are too large to be decoded whole */
 
     bool tiled;
     int block_width, block_height;

@@ -1,6 +1,7 @@
 #include "format/damage.h"
 #include "format/format.h"
 #include "format/tiff/index.h"
+#include "format/tiff/packed.h"
 #include "format/tiff/raster.h"
 #include "format/tiff/tiff.h"
 #include "meta/core/content.h"
@@ -75,6 +76,13 @@ static bool read_page(struct tx_page *base, struct tx_rect rect, uint8_t *dst, s
            (!base->image.mask || read_mask(page, rect, dst, pitch, err));
 }
 
+static bool read_packed(struct tx_page *base, uint8_t *bytes, struct tx_packed_block *blocks,
+                        struct tx_error *err)
+{
+    const struct tx_tiff_raster *raster = ((struct tiff_page *)base)->raster;
+    return tx_tiff_read_packed(&raster->layout, raster->input, bytes, blocks, err);
+}
+
 static void close_page(struct tx_page *base)
 {
     struct tiff_page *page = (struct tiff_page *)base;
@@ -118,6 +126,8 @@ static void describe_page(struct tiff_page *page)
         .tile_height = layout->tiled ? layout->block_height : 0,
     };
     page->page.image.metadata = page->metadata;
+    if (!page->raster->input->salvage && tx_tiff_describe_packed(layout, &page->page))
+        page->page.read_packed = read_packed;
     limit_access(&page->page, layout);
     if (layout->image.mask)
         limit_access(&page->page, &page->mask.layout);
