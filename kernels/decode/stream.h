@@ -27,7 +27,7 @@ TX_DEVICE struct tx_stream tx_stream_open(const uint8_t *bytes, uint32_t size, u
     uint32_t skip = (uintptr_t)bytes % 16;
     struct tx_stream stream = {bytes - skip, 8 * skip, 8 * (skip + size), 0, 0, 0};
     /* Photographs take a pass for about 3,000 bytes, and blank images one for 8,000 of output. */
-    stream.effort = (int32_t)(2 * TX_TEAM_SIZE + size / 256 + output_size / 2048);
+    stream.effort = (int32_t)(8192 + size / 256 + output_size / 2048);
     return stream;
 }
 

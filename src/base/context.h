@@ -2,7 +2,7 @@
  * signal, and two contexts in one process do not affect each other.
  *
  * A thread enters a context before it calls the engine. A pool's threads enter that of the thread
- * that opened it. Inside, numbers are read and written as in C, whatever the program's locale. */
+ * whose work they join. Inside, numbers are read and written as in C, whatever the program's locale. */
 #pragma once
 
 #include "base/error.h"
@@ -23,6 +23,9 @@ struct tx_context {
 
     /* Set it, even in a signal handler, and work fails and so cleans up as after any error. */
     atomic_int interruption;
+    const struct tx_context *parent; /* if not NULL, its interruption counts instead */
+
+    void *client; /* the program's own */
 
     bool limits_isa;
     enum tx_isa widest_isa; /* if it does */
@@ -42,7 +45,8 @@ struct tx_context *tx_context(void);
 
 static inline int tx_interruption(void)
 {
-    return tx_context()->interruption;
+    const struct tx_context *context = tx_context();
+    return (context->parent ? context->parent : context)->interruption;
 }
 
 static inline bool tx_keep_going(struct tx_error *err)

@@ -175,6 +175,24 @@ static void take_item(struct tx_worker *worker, void *context, size_t index)
         batch->reporter->report(batch->reporter, &result);
 }
 
+static void take_items(struct tx_batch *batch, struct tx_worker *worker)
+{
+    const struct tx_items *items = &batch->items;
+    if (worker->has_core) { /* the caller has made it one of the files of a larger run */
+        batch->pending = (size_t)worker->progress->files;
+        tx_parallel_for(worker, items->count, take_item, batch);
+        return;
+    }
+    uint64_t bytes = 0;
+    for (const struct tx_item *item = items->items; item < items->items + items->count; item++) {
+        batch->pending += item->state == TX_ITEM_PENDING;
+        bytes += item->state == TX_ITEM_PENDING ? item->size / TX_MAX(item->output_pages, 1) : 0;
+    }
+    tx_progress_start(worker->progress, (int64_t)TX_MAX(batch->pending, 1));
+    worker->progress->bytes = (int64_t)bytes;
+    tx_parallel_files(worker, items->count, take_item, batch);
+}
+
 bool tx_batch_run(const struct tx_batch_options *options, const struct tx_job_spec *spec,
                   struct tx_reporter *reporter, struct tx_worker *worker, struct tx_error *err)
 {
@@ -185,18 +203,8 @@ bool tx_batch_run(const struct tx_batch_options *options, const struct tx_job_sp
                              .range = spec->request.range};
     bool started =
         tx_batch_prepare(&batch, worker, err) && (!options->stack || list_stack(&batch, err));
-    if (started) {
-        uint64_t bytes = 0;
-        for (const struct tx_item *item = batch.items.items;
-             item < batch.items.items + batch.items.count; item++) {
-            batch.pending += item->state == TX_ITEM_PENDING;
-            bytes +=
-                item->state == TX_ITEM_PENDING ? item->size / TX_MAX(item->output_pages, 1) : 0;
-        }
-        tx_progress_start(worker->progress, (int64_t)TX_MAX(batch.pending, 1));
-        worker->progress->bytes = (int64_t)bytes;
-        tx_parallel_files(worker, batch.items.count, take_item, &batch);
-    }
+    if (started)
+        take_items(&batch, worker);
     for (int i = 0; i < TX_MAX_THREADS; i++)
         tx_file_release(batch.split_files[i]);
     tx_record_close(&batch.record);

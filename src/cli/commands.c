@@ -33,15 +33,28 @@ const struct tx_command *tx_find_command(const char *name, struct tx_error *err)
     return NULL;
 }
 
+struct tx_invocation tx_invocation_within(const struct tx_invocation *outer)
+{
+    return (struct tx_invocation){.settings = outer->settings,
+                                  .json = outer->json,
+                                  .quiet = outer->quiet,
+                                  .verbose = outer->verbose};
+}
+
+enum tx_exit tx_perform(struct tx_invocation *invocation, struct tx_worker *worker)
+{
+    tx_notices_begin(invocation->quiet);
+    tx_suggest(&invocation->spec.request);
+    invocation->spec.read.memory = worker->settings->memory;
+    enum tx_exit status = invocation->command->run(invocation, worker);
+    tx_notices_end();
+    return status;
+}
+
 enum tx_exit tx_execute(int argc, char **argv, const struct tx_invocation *outer,
                         struct tx_worker *worker)
 {
-    struct tx_invocation invocation = {0};
-    if (outer)
-        invocation = (struct tx_invocation){.settings = outer->settings,
-                                            .json = outer->json,
-                                            .quiet = outer->quiet,
-                                            .verbose = outer->verbose};
+    struct tx_invocation invocation = outer ? tx_invocation_within(outer) : (struct tx_invocation){};
     struct tx_error err;
     enum tx_exit status = TX_EXIT_OK;
     if (!tx_parse_command_line(&invocation, argc, argv, &err) ||
@@ -51,11 +64,7 @@ enum tx_exit tx_execute(int argc, char **argv, const struct tx_invocation *outer
     } else if (invocation.help) {
         tx_print_command_help(invocation.command);
     } else {
-        tx_notices_begin(invocation.quiet);
-        tx_suggest(&invocation.spec.request);
-        invocation.spec.read.memory = worker->settings->memory;
-        status = invocation.command->run(&invocation, worker);
-        tx_notices_end();
+        status = tx_perform(&invocation, worker);
     }
     tx_invocation_free(&invocation);
     return status;

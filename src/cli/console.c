@@ -1,5 +1,6 @@
 #include "cli/console.h"
 
+#include "base/context.h"
 #include "base/text.h"
 #include "kernels/target.h"
 
@@ -14,12 +15,16 @@ enum { BAR_CELLS = 24, REDRAW_NANOSECONDS = 200000000 };
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t stopping;
-    const char *origin;
-    char last_said[1024]; /* these two are since the origin was set */
-    bool printed_json;
     pthread_t painter;
     bool painting, stop, visible, was_drawn;
 } console = {.lock = PTHREAD_MUTEX_INITIALIZER, .stopping = PTHREAD_COND_INITIALIZER};
+
+struct tx_voice *tx_voice(void)
+{
+    static struct tx_voice of_process;
+    struct tx_voice *own = tx_context()->client;
+    return own ? own : &of_process;
+}
 
 void tx_console_lock(void)
 {
@@ -39,19 +44,21 @@ void tx_console_unlock(void)
 
 static void say_text(const char *path, const char *text)
 {
+    struct tx_voice *voice = tx_voice();
+    FILE *stream = voice->held[1] ? voice->held[1] : stderr;
     tx_console_lock();
-    snprintf(console.last_said, sizeof console.last_said, "%s%s%s", path ? path : "",
+    snprintf(voice->last_said, sizeof voice->last_said, "%s%s%s", path ? path : "",
              path && *path ? ": " : "", text);
-    fputs("texel: ", stderr);
-    const char *prefixes[] = {console.origin, path};
+    fputs("texel: ", stream);
+    const char *prefixes[] = {voice->origin, path};
     for (size_t i = 0; i < TX_COUNT(prefixes); i++) {
         if (prefixes[i] && *prefixes[i]) {
-            tx_put_text(stderr, prefixes[i]);
-            fputs(": ", stderr);
+            tx_put_text(stream, prefixes[i]);
+            fputs(": ", stream);
         }
     }
-    tx_put_text(stderr, text);
-    fputc('\n', stderr);
+    tx_put_text(stream, text);
+    fputc('\n', stream);
     tx_console_unlock();
 }
 
@@ -70,20 +77,13 @@ void tx_say_error(const struct tx_error *err)
     say_text(err->path, err->cause);
 }
 
-void tx_console_set_origin(const char *origin)
-{
-    pthread_mutex_lock(&console.lock);
-    console.origin = origin;
-    console.printed_json = false;
-    *console.last_said = '\0';
-    pthread_mutex_unlock(&console.lock);
-}
-
 void tx_put_json(const json_t *object)
 {
-    json_dumpf(object, stdout, JSON_ENSURE_ASCII);
-    fputc('\n', stdout);
-    console.printed_json = true;
+    struct tx_voice *voice = tx_voice();
+    FILE *stream = voice->held[0] ? voice->held[0] : stdout;
+    json_dumpf(object, stream, JSON_ENSURE_ASCII);
+    fputc('\n', stream);
+    voice->printed_json = true;
 }
 
 void tx_print_json(json_t *object)
@@ -97,10 +97,10 @@ void tx_print_json(json_t *object)
 void tx_print_unreported_failure(size_t line)
 {
     tx_console_lock();
-    json_t *object = console.printed_json
+    json_t *object = tx_voice()->printed_json
                          ? NULL
                          : json_pack("{s:I, s:s, s:o}", "line", (json_int_t)line, "status",
-                                     "failed", "error", tx_json_text(console.last_said));
+                                     "failed", "error", tx_json_text(tx_voice()->last_said));
     if (object)
         tx_put_json(object);
     tx_console_unlock();

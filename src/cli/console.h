@@ -5,13 +5,28 @@
 #include "render/progress.h"
 
 #include <jansson.h>
+#include <stdio.h>
+
+/* What belongs to one command: a whole run of texel, or a line of a script. It is the `client` of
+ * the context that the command runs in. Starts zeroed. */
+struct tx_voice {
+    const char *origin; /* what errors are prefixed with, or NULL */
+    FILE *held[2];      /* if not NULL, they take its standard output and error until its turn */
+    char last_said[1024];
+    bool printed_json;
+
+    /* See notices.c. These JSON objects serve as hash tables that keep their order. */
+    bool quiet;
+    json_t *texts;  /* for each file, the set of its texts */
+    json_t *kinds;  /* for each kind, the file that was named */
+    json_t *others; /* the set of files with a notice that another was named for */
+};
+
+struct tx_voice *tx_voice(void);
 
 /* "texel: PATH: TEXT" on one line; `path` may be NULL. */
 TX_PRINTF(2) void tx_say(const char *path, const char *format, ...);
 void tx_say_error(const struct tx_error *err);
-
-/* What errors are prefixed with while a line of a script runs; NULL for nothing. */
-void tx_console_set_origin(const char *origin);
 
 /* Prints an object on one line of standard output, and releases it. */
 void tx_print_json(json_t *object);

@@ -168,13 +168,14 @@ enum tx_exit tx_run_images(struct tx_invocation *invocation, struct tx_worker *w
     struct outcome outcome = {.reporter = {report}, .invocation = invocation};
     struct tx_maps maps = {0};
     struct tx_error err;
-    if (!invocation->quiet)
+    bool alone = !worker->has_core;
+    if (alone && !invocation->quiet)
         tx_progress_bar_start(worker->progress);
     bool started =
         check_run(invocation, &err) &&
         tx_maps_load(&maps, invocation->batch.map_paths, &invocation->spec.request, worker, &err) &&
         tx_batch_run(&invocation->batch, &invocation->spec, &outcome.reporter, worker, &err);
-    summarise(&outcome, tx_progress_bar_stop(), worker->progress);
+    summarise(&outcome, alone && tx_progress_bar_stop(), worker->progress);
     tx_maps_free(&maps);
     if (!started && !tx_interruption())
         tx_say_error(&err);

@@ -45,6 +45,12 @@ bool tx_parse_command_line(struct tx_invocation *invocation, int argc, char **ar
                            struct tx_error *err);
 void tx_invocation_free(struct tx_invocation *invocation);
 
+/* The defaults of a script's lines. */
+struct tx_invocation tx_invocation_within(const struct tx_invocation *outer);
+
+/* Runs a parsed command on a pool that is configured for it. */
+enum tx_exit tx_perform(struct tx_invocation *invocation, struct tx_worker *worker);
+
 /* Whether the option of this name was typed, in that step if it is a step's. */
 bool tx_was_given(const struct tx_invocation *invocation, int step, const char *name);
 

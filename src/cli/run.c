@@ -2,15 +2,11 @@
 #include "base/context.h"
 #include "base/lines.h"
 #include "cli/console.h"
-#include "cli/invocation.h"
+#include "cli/script.h"
 
+#include <poll.h>
 #include <stdlib.h>
-
-struct script {
-    const struct tx_invocation *invocation;
-    struct tx_worker *worker;
-    enum tx_exit status;
-};
+#include <unistd.h>
 
 /* Copies one word over itself without its quotes, and returns what follows it; NULL if a quote is
  * left open. Quotes and backslashes work as in a shell, but nothing is expanded. */
@@ -48,42 +44,37 @@ static int split_words(char *line, char **words)
     return -1;
 }
 
-static enum tx_exit run_words(const struct script *script, int count, char **words)
+/* A program that feeds a pipe may wait for the answer to one line before it sends the next. */
+static bool more_is_at_hand(const char *path)
 {
-    if (count < 0) {
-        tx_say(NULL,
-               "a quote is not closed, or the line ends in a backslash; a command takes one line");
-        return TX_EXIT_USAGE;
-    }
-    int skipped = count > 1 && strcmp(words[0], "texel") == 0;
-    if (count > 0 && strcmp(words[skipped], tx_run_command.name) == 0) {
-        tx_say(NULL, "run cannot be used within run");
-        return TX_EXIT_USAGE;
-    }
-    return count ? tx_execute(count - skipped, words + skipped, script->invocation, script->worker)
-                 : TX_EXIT_OK;
+    struct stat status;
+    return strcmp(path, "-") == 0 ? poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0
+                                  : stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
-static bool run_line(void *context, char *line, size_t number, struct tx_error *err)
+static bool take_line(void *context, char *line, size_t number, struct tx_error *err)
 {
-    struct script *script = context;
-    char origin[PATH_MAX], **words = (char **)calloc(strlen(line) / 2 + 2, sizeof *words);
-    if (!words)
-        return tx_fail_memory(err);
-    snprintf(origin, sizeof origin, "%s:%zu", script->invocation->batch.inputs[0], number);
-    tx_console_set_origin(origin);
+    struct tx_script *script = context;
+    char *text = strdup(line), **words = (char **)calloc(strlen(line) / 2 + 2, sizeof *words);
     bool continued = *line && strchr(line, '\0')[-1] == '\\' && !strchr(line, '#');
-    enum tx_exit status = run_words(script, continued ? -1 : split_words(line, words), words);
-    bool json = script->invocation->json;
-    for (char **word = words; *word; word++)
-        json |= strcmp(*word, "--json") == 0;
-    if (json && status != TX_EXIT_OK && !tx_interruption())
-        tx_print_unreported_failure(number);
-    tx_console_set_origin(NULL);
-    fflush(stdout); /* a program at the other end of a pipe may be waiting for it */
-    script->status = TX_MAX(script->status, status);
-    free((void *)words);
-    return tx_keep_going(err);
+    bool ok = (text && words) || tx_fail_memory(err);
+    int count = !ok ? 0 : continued ? -1 : split_words(text, words);
+    if (count > 1 && strcmp(words[0], "texel") == 0)
+        memmove((void *)words, (void *)(words + 1), count * sizeof *words);
+    const char *complaint = NULL;
+    if (count < 0)
+        complaint = "a quote is not closed, or the line ends in a backslash; a command takes one line";
+    else if (count && strcmp(words[0], tx_run_command.name) == 0)
+        complaint = "run cannot be used within run";
+    if (count) {
+        ok = tx_script_add(script, number, text, words, complaint, err);
+    } else {
+        free((void *)words);
+        free(text);
+    }
+    if (script->count && !more_is_at_hand(script->invocation->batch.inputs[0]))
+        tx_script_flush(script);
+    return ok && tx_keep_going(err);
 }
 
 static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *worker)
@@ -92,10 +83,11 @@ static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *work
         tx_say(NULL, "run needs one file of commands, or - for standard input");
         return TX_EXIT_USAGE;
     }
-    struct script script = {invocation, worker, TX_EXIT_OK};
+    struct tx_script script = {.invocation = invocation, .worker = worker};
     struct tx_error err;
-    if (tx_read_lines(invocation->batch.inputs[0], false, run_line, &script, &err) ||
-        tx_interruption())
+    bool read = tx_read_lines(invocation->batch.inputs[0], false, take_line, &script, &err);
+    tx_script_flush(&script);
+    if (read || tx_interruption())
         return script.status;
     tx_say_error(&err);
     return TX_EXIT_USAGE;
@@ -105,8 +97,8 @@ const struct tx_command tx_run_command = {
     .name = "run",
     .operands = "FILE",
     .summary = "run a file of commands in one process",
-    .description = "Runs one texel command a line, in order, so that start-up and CUDA are paid "
-                   "for once. A line may read what an earlier one wrote. Quotes work as in a shell "
+    .description = "Runs one texel command a line, so that start-up and CUDA are paid "
+                   "for once. A line may read what an earlier one wrote; lines that do not depend on each other run together. Quotes work as in a shell "
                    "and # starts a comment, but no shell is involved and nothing is expanded. "
                    "Options given here are the defaults of every line. A line that fails is "
                    "reported and the rest go on; the status is the worst of them.",

@@ -2,6 +2,7 @@
 
 #include "cli/invocation.h"
 #include "device/cpu.h"
+#include "device/decoder_check.h"
 #include "device/texture_unit.h"
 #include "plan/output.h"
 #include "program/map.h"
@@ -258,18 +259,22 @@ static bool check_gpu(struct checker *checker, struct tx_verdict *verdict, struc
     return ok;
 }
 
-static void check_coder(struct tx_verdict *verdict)
+static void count_check(struct tx_verdict *verdict, bool passed, const struct tx_error *err)
+{
+    verdict->kernels++;
+    verdict->kernels_differing += !passed;
+    if (!passed && !*verdict->first)
+        snprintf(verdict->first, sizeof verdict->first, "%.200s", err->cause);
+}
+
+static void check_codec(struct tx_verdict *verdict)
 {
     struct tx_device *device = verdict->renderer.device;
     struct tx_error err;
-    if (!device->check_deflate)
-        return;
-    verdict->kernels++;
-    if (device->check_deflate(device, &err))
-        return;
-    verdict->kernels_differing++;
-    if (!*verdict->first)
-        snprintf(verdict->first, sizeof verdict->first, "%.200s", err.cause);
+    if (device->check_deflate)
+        count_check(verdict, device->check_deflate(device, &err), &err);
+    if (verdict->card)
+        count_check(verdict, tx_check_decoder(verdict->card, device, &err), &err);
 }
 
 /* A swirl that shrinks by varying amounts, with a jump and a few points that are not finite. */
@@ -304,7 +309,7 @@ bool tx_self_check(struct tx_verdict *verdicts, int count, struct tx_error *err)
             ok = !verdicts[i].renderer.device->is_gpu || check_gpu(&checker, &verdicts[i], err);
     }
     for (int i = 0; ok && i < count; i++)
-        check_coder(&verdicts[i]);
+        check_codec(&verdicts[i]);
     tx_renderer_close(&checker.reference);
     tx_map_free_index(&checker.map);
     tx_buffer_free(&checker.samples);

@@ -58,6 +58,7 @@ static bool find_room(struct tx_queue *queue, struct tx_arena *arena, size_t siz
             bool allocated = queue->card->allocate(queue->card, arena == &queue->on_host, slab_size,
                                                    &slab, &ignored);
             pthread_mutex_lock(&queue->lock);
+            if (arena == &queue->on_host && arena->slab_count%4==0) trace("slab"); //KNOB
             if (allocated)
                 tx_arena_add_slab(arena, slab, slab_size);
             else
@@ -273,6 +274,7 @@ bool tx_queue_open(struct tx_card *card, size_t host_memory, struct tx_queue **q
         free(self);
         return tx_fail(err, "cannot start a thread for the GPU");
     }
+    trace("queue"); //KNOB
     *queue = self;
     return true;
 }

@@ -83,7 +83,9 @@ static void *start_gpus(void *argument)
 {
     struct tx_gpus *gpus = argument;
     struct tx_context_frame frame = tx_context_enter(gpus->context);
+    trace("start"); //KNOB
     open_each_gpu(gpus);
+    trace("ready"); //KNOB
     tx_context_leave(frame);
     gpus->started = true;
     return NULL;
@@ -127,6 +129,7 @@ static void extrapolate(struct tx_worker *worker)
 
 void tx_gpus_close(struct tx_gpus *gpus)
 {
+    trace("done"); //KNOB
     if (gpus->starting && !gpus->joined)
         pthread_join(gpus->starter, NULL);
     for (struct tx_gpu_share *share = gpus->shares; share < gpus->shares + TX_MAX_GPUS; share++) {

@@ -19,7 +19,7 @@ struct tx_gpu_share {
 };
 
 struct tx_gpus {
-    struct tx_context *context;
+    struct tx_context *context; /* for `starter` */
     pthread_mutex_t lock;
     struct tx_gpu_share shares[TX_MAX_GPUS];
     pthread_t starter;

@@ -14,6 +14,7 @@ struct offer {
     tx_work *work;
     void *context;
     int places, inside;
+    struct tx_context *caller;
     bool of_files; /* threads beyond the setting may join, as each file waits for a core */
     struct offer *next;
 };
@@ -33,7 +34,6 @@ struct thread {
 
 struct tx_pool {
     struct tx_worker first;
-    struct tx_context *context;
     struct tx_settings settings;
     size_t default_memory;
     int default_threads; /* 0 until both are known */
@@ -75,7 +75,9 @@ static bool help(struct tx_worker *worker, struct offer *own)
     offer->inside++;
     pool->idle -= !own;
     pthread_mutex_unlock(&pool->lock);
+    struct tx_context_frame frame = tx_context_enter(offer->caller);
     offer->work(worker, offer->context);
+    tx_context_leave(frame);
     pthread_mutex_lock(&pool->lock);
     pool->idle += !own;
     offer->places = 0;
@@ -88,14 +90,12 @@ static void *serve(void *argument)
 {
     struct tx_worker *worker = argument;
     struct tx_pool *pool = worker->pool;
-    struct tx_context_frame frame = tx_context_enter(pool->context);
     pthread_mutex_lock(&pool->lock);
     while (!pool->closing)
         if (!help(worker, NULL))
             pthread_cond_wait(&pool->offered, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
     tx_renderer_close(&worker->cpu);
-    tx_context_leave(frame);
     return NULL;
 }
 
@@ -119,6 +119,7 @@ static bool start_thread(struct tx_pool *pool)
 static void share(struct tx_worker *worker, struct offer offer)
 {
     struct tx_pool *pool = worker->pool;
+    offer.caller = tx_context();
     pthread_mutex_lock(&pool->lock);
     struct offer **link = &pool->offers;
     int wanted = offer.places + 1;
@@ -244,7 +245,6 @@ bool tx_pool_open(struct tx_worker **worker, struct tx_error *err)
         return tx_fail_memory(err);
     *pool = (struct tx_pool){
         .first = new_worker(pool, 0),
-        .context = tx_context(),
         .gpus = {.context = tx_context(), .lock = PTHREAD_MUTEX_INITIALIZER},
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .offered = PTHREAD_COND_INITIALIZER,
@@ -292,5 +292,6 @@ void tx_pool_close(struct tx_worker *worker)
     }
     tx_renderer_close(&worker->cpu);
     tx_gpus_close(&pool->gpus);
+    trace("closed"); //KNOB
     free(pool);
 }

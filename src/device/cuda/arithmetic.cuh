@@ -36,7 +36,8 @@ static void load_tile(const tx_task *task, cudaStream_t stream, tx_rect rect, tx
         });
 }
 
-static void store_tile(const tx_task *task, cudaStream_t stream, tx_tile tile)
+/* Steadying takes registers, which would slow every other store. */
+template <bool STEADIES> static void store_tile_as(const tx_task *task, cudaStream_t stream, tx_tile tile)
 {
     for_each_cell(
         task, stream, task->rect.width, task->rect.height, CELL {
@@ -53,7 +54,7 @@ static void store_tile(const tx_task *task, cudaStream_t stream, tx_tile tile)
                 tx_raise_sums(values, store->bands);
             if (store->lowered && missing)
                 tx_raise_sums(missing, store->bands);
-            if (store->steadies && tx_is_faint(store, values[store->alpha]))
+            if (STEADIES && tx_is_faint(store, values[store->alpha]))
                 tx_steady_colours(task, task->rect.x + x, task->rect.y + y, values);
             tx_finish(store, values, missing, 1, store->bands);
             if (store->mask >= 0)
@@ -61,6 +62,11 @@ static void store_tile(const tx_task *task, cudaStream_t stream, tx_tile tile)
             else
                 tx_narrow(store, store->type, values, store->bands, dst);
         });
+}
+
+static void store_tile(const tx_task *task, cudaStream_t stream, tx_tile tile)
+{
+    (task->stage.store.steadies ? store_tile_as<true> : store_tile_as<false>)(task, stream, tile);
 }
 
 static void convert(const tx_task *task, tx_launch *launch)
