@@ -105,6 +105,8 @@ static bool poll(struct tx_card *card, int lane, bool *idle, struct tx_error *er
 {
     cudaError_t state = cudaStreamQuery(((struct cuda_card *)card)->streams[lane]);
     *idle = state != cudaErrorNotReady;
+    if (!*idle)
+        (void)cudaGetLastError(); /* or the next launch would report it */
     return !*idle || tx_cuda_ok(state, "while decoding", err);
 }
 
