@@ -7,6 +7,9 @@
 
 enum { HOST_SLAB = 64 << 20, CARD_SLAB = 256 << 20, POLL_NANOSECONDS = 100000 };
 
+/* It bounds, too, what the host must decode at once if the GPU refuses every page in flight. */
+enum { CARD_BYTES_PER_PINNED = 8 };
+
 /* One team takes a PNG's rows a step at a time, which would take long beyond this. */
 enum { LONGEST_SIDE = 1 << 16 };
 
@@ -267,7 +270,7 @@ bool tx_queue_open(struct tx_card *card, size_t host_memory, struct tx_queue **q
         .submitted = PTHREAD_COND_INITIALIZER,
         .freed = PTHREAD_COND_INITIALIZER,
         .on_host = {.budget = host_memory, .slab_size = HOST_SLAB},
-        .on_card = {.budget = card->free_memory / 2, .slab_size = CARD_SLAB},
+        .on_card = {.budget = TX_MIN(card->free_memory / 2, CARD_BYTES_PER_PINNED * host_memory), .slab_size = CARD_SLAB},
         .waiting_end = &self->waiting,
     };
     if (!tx_start_thread(&self->driver, drive, self)) {

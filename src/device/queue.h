@@ -28,7 +28,8 @@ struct tx_ticket {
 
 struct tx_queue;
 
-/* It pins at most `host_memory`, and takes at most half of what is free on the card. */
+/* It pins at most `host_memory`. On the card it takes at most eight times that, and half of what is
+ * free. */
 bool tx_queue_open(struct tx_card *card, size_t host_memory, struct tx_queue **queue,
                    struct tx_error *err);
 void tx_queue_close(struct tx_queue *queue);
