@@ -92,6 +92,7 @@ def write_tiff(image: Image.Image, path: Path, encoding: str) -> None:
     samples = np.asarray(image)
     layouts: dict[str, dict[str, Any]] = {
         "plain": {},
+        "strips": {},
         "tiled": {"tile": (TILE, TILE)},
         "one-strip": {"rowsperstrip": image.height},
         "planar": {"planarconfig": "separate", "photometric": "rgb"},

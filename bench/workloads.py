@@ -32,6 +32,7 @@ TILE = 512
 JOBS = {
     "small": Workload("photo", (768, 512), "png", "png", "resize", 0.5),
     "thumbs": Workload("photo", (2048, 1536), "png", "png", "resize", 0.25, share=1),
+    "frames": Workload("frame", (2048, 2048), "strips", "deflate", "resize", 0.25, share=1),
     "convert": Workload("frame", (2048, 2048), "plain", "png", share=1),
     "enlarge": Workload("photo", (768, 512), "png", "png", "resize", 4, share=1),
     "rotate": Workload("photo", (6144, 4096), "png", "png", "rotate", 7),

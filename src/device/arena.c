@@ -55,6 +55,8 @@ size_t tx_arena_next_slab(const struct tx_arena *arena, size_t size)
 
 void tx_arena_add_slab(struct tx_arena *arena, uint8_t *data, size_t size)
 {
-    arena->slabs[arena->slab_count++] = (struct tx_slab){.data = data, .size = size};
+    struct tx_slab *slab = &arena->slabs[arena->slab_count++];
+    slab->data = data;
+    slab->size = size;
     arena->budget -= size;
 }

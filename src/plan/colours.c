@@ -84,7 +84,8 @@ bool tx_plan_expansion(struct tx_plan *plan, const struct tx_image *indexed, str
         .load = {.type = indexed->type, .bands = 1, .alpha = -1},
         .store = {.type = colours->type, .bands = colours->channels, .alpha = -1, .mask = -1},
     };
-    size_t size = tx_image_texel_size(colours), count = 1U << 8 * tx_type_size(indexed->type);
+    size_t size = tx_image_texel_size(colours),
+           count = tx_type_size(indexed->type) == 1 ? 1 << 8 : 1 << 16;
     uint8_t *texel = tx_pass_add_table(pass, (count + 1) * size, &pass->stage.texels, err);
     for (uint64_t index = 0; texel && index < count; index++, texel += size) {
         tx_look_up_colours(indexed, colours, (uint8_t *)&index, texel, 1);

@@ -55,7 +55,9 @@ def test_any_script_does_what_its_lines_do_in_turn(texel, tmp_path, seed):
 def test_a_line_waits_for_the_one_that_replaces_its_input(texel, tmp_path):
     make_inputs(tmp_path, ["a.png", "map.png"])
     Image.new("L", (4, 4)).save(tmp_path / "b.png")
-    texel.script([[SLOW, "a.png -o map.png"], ["copy map.png -o map2.tif"], ["copy b.png -o c.png"]])
+    texel.script(
+        [[SLOW, "a.png -o map.png"], ["copy map.png -o map2.tif"], ["copy b.png -o c.png"]]
+    )
     assert (load(tmp_path / "map2.tif").samples == load(tmp_path / "map.png").samples).all()
 
 

@@ -30,7 +30,7 @@ static inline struct tx_packed_layout layout_of(struct stream stream)
 /* `skip` is where in its first quad the stream starts. */
 static inline bool inflate_on_cpu(struct stream stream, uint32_t skip, uint8_t *output)
 {
-    uint8_t outcome;
+    uint8_t outcome = TX_PENDING;
     size_t held = (size_t)tx_round_up((int64_t)(skip + stream.size), 16);
     uint8_t *bytes = memset(allocate(held), 0xa5, held);
     memcpy(bytes + skip, stream.bytes, stream.size);

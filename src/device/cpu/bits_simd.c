@@ -15,7 +15,7 @@ static void lookup_strip(const struct tx_task *task, int x, int y, int count)
     ptrdiff_t offsets[WARP_RUN];
     int index_size = tx_type_size(task->stage.load.type) == 1 ? 1 : 2;
     for (int k = 0; k < count; k++)
-        offsets[k] = (ptrdiff_t)((uint32_t)tx_get_bits(indices, index_size, k) * (uint32_t)size);
+        offsets[k] = (ptrdiff_t)(tx_get_bits(indices, index_size, k) * size);
     gather_units(tx_table_texel(task, 0), offsets, NULL, size, count, size,
                  tx_task_texel(task, x, y));
 }
