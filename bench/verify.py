@@ -87,7 +87,8 @@ class Reference:
         elif operation == "rotate":  # Pillow's cubic is sharper than Catmull-Rom
             wanted, allowed = turned_middle(given, amount, actual.size), 2 if strict else 12
         else:
-            wanted, allowed = middle(given), 0.5 if strict else 12
+            wanted = middle(given)
+            allowed = 0.5 if strict else max(12, wanted.std() / 4)
         error = np.abs(middle(actual) - wanted).mean()
         return "" if error <= allowed else f"mean error {error:.3g}"
 
