@@ -83,9 +83,9 @@ static void *start_gpus(void *argument)
 {
     struct tx_gpus *gpus = argument;
     struct tx_context_frame frame = tx_context_enter(gpus->context);
-    trace("start"); //KNOB
+    trace("start"); // KNOB
     open_each_gpu(gpus);
-    trace("ready"); //KNOB
+    trace("ready"); // KNOB
     tx_context_leave(frame);
     gpus->started = true;
     return NULL;
@@ -96,7 +96,8 @@ static void give_way(const struct tx_worker *worker)
 {
     enum { NAP = 2000000 }; /* nanoseconds */
     const struct tx_gpus *gpus = worker->gpus;
-    while (worker->index % 8 == 7 && !gpus->ready && !gpus->started && !tx_interruption())
+    while ((worker->index + 1) % (getenv("K_WAY") ? atoi(getenv("K_WAY")) : 4) == 0 &&
+           !gpus->ready && !gpus->started && !tx_interruption())
         nanosleep(&(struct timespec){.tv_nsec = NAP}, NULL);
 }
 
@@ -129,7 +130,7 @@ static void extrapolate(struct tx_worker *worker)
 
 void tx_gpus_close(struct tx_gpus *gpus)
 {
-    trace("done"); //KNOB
+    trace("done"); // KNOB
     if (gpus->starting && !gpus->joined)
         pthread_join(gpus->starter, NULL);
     for (struct tx_gpu_share *share = gpus->shares; share < gpus->shares + TX_MAX_GPUS; share++) {

@@ -181,7 +181,7 @@ static bool render_pass(const struct rendering *r, int slot, struct tx_rect rect
                         size_t pitch)
 {
     const struct tx_pass *pass = &r->program->passes[slot];
-    if (slot == 0 && pass->identity && (!r->renderer->device->is_gpu || r->supply->on_card))
+    if (slot == 0 && pass->identity && !r->renderer->device->is_gpu)
         return read_supply(r, rect, dst, pitch);
     struct part part = part_of(pass, rect);
     return render_part(r, slot, &part, dst, pitch);
