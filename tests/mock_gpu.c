@@ -197,7 +197,6 @@ bool tx_card_open(int index, struct tx_card **card, struct tx_error *err)
         return tx_fail_memory(err);
     *self = (struct mock_card){
         .card = {.free_memory = memory ? strtoull(memory, NULL, 10) : (size_t)4 << 30,
-                 .lanes = 4,
                  .open_device = open_device,
                  .allocate = allocate,
                  .decode = decode,

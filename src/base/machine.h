@@ -23,8 +23,3 @@ int64_t tx_nanoseconds(void);
 
 /* A thread that takes no signal from outside. Those go to the first, which alone waits on pipes. */
 bool tx_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
-#include <stdio.h> //KNOB
-#include <stdlib.h> //KNOB
-#include <time.h> //KNOB
-#include <unistd.h> //KNOB
-static inline void trace(const char *w){ if(getenv("K_T0")){struct timespec t; clock_gettime(CLOCK_REALTIME,&t); dprintf(2,"[%s %.0f] ",w,((t.tv_sec*1000000000LL+t.tv_nsec)-atoll(getenv("K_T0")))/1e6);}} //KNOB

@@ -33,7 +33,8 @@ static void prepare_process(void)
     /* One write for each message, so that those of several processes do not mix. */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     signal(SIGXFSZ, SIG_IGN);
-    /* Each connection to the GPU adds to its start-up; four let the workers' coders overlap. */
+    /* Each connection to the GPU adds to its start-up; eight give each of texel's streams its own.
+     */
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "8", false);
 }
 

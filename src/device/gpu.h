@@ -25,12 +25,11 @@ bool tx_gpu_count(int *count, struct tx_error *err);
 bool tx_gpu_describe(int index, struct tx_gpu_facts *facts, struct tx_error *err);
 
 /* How many launches of the decoder can be under way at once. */
-enum { TX_DECODER_LANES = 16 };
+enum { TX_DECODER_LANES = 4 };
 
 /* What all threads share of one GPU. */
 struct tx_card {
     size_t free_memory; /* when it was opened */
-    int lanes;
 
     /* One thread at a time may use the device. Close it before the card. */
     bool (*open_device)(struct tx_card *card, enum tx_binding binding, struct tx_device **device,

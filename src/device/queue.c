@@ -41,9 +41,7 @@ bool tx_queue_takes(const struct tx_packed_layout *layout, uint64_t packed_size)
 bool tx_queue_is_full(struct tx_queue *queue)
 {
     pthread_mutex_lock(&queue->lock);
-    bool full =
-        queue->waiting_for_room ||
-        queue->tickets >= (getenv("K_DEPTH") ? atoi(getenv("K_DEPTH")) : TX_QUEUE_DEPTH); // KNOB
+    bool full = queue->waiting_for_room || queue->tickets >= TX_QUEUE_DEPTH;
     pthread_mutex_unlock(&queue->lock);
     return full;
 }
@@ -61,7 +59,6 @@ static bool find_room(struct tx_queue *queue, struct tx_arena *arena, size_t siz
             bool allocated = queue->card->allocate(queue->card, arena == &queue->on_host, slab_size,
                                                    &slab, &ignored);
             pthread_mutex_lock(&queue->lock);
-            if (arena == &queue->on_host && arena->slab_count%4==0) trace("slab"); //KNOB
             if (allocated)
                 tx_arena_add_slab(arena, slab, slab_size);
             else
@@ -182,7 +179,7 @@ static bool find_lane(struct tx_queue *queue, int *found, struct tx_error *err)
 {
     int64_t now = tx_nanoseconds();
     int busy = 0;
-    for (int lane = 0; lane < queue->card->lanes; lane++) {
+    for (int lane = 0; lane < TX_DECODER_LANES; lane++) {
         bool idle = true;
         if (queue->started[lane] && !queue->card->poll(queue->card, lane, &idle, err))
             return false;
@@ -193,7 +190,7 @@ static bool find_lane(struct tx_queue *queue, int *found, struct tx_error *err)
         busy += !idle;
         *found = idle ? lane : *found;
     }
-    if (busy && now - queue->last_start < queue->launch_time / (queue->card->lanes + 1))
+    if (busy && now - queue->last_start < queue->launch_time / (TX_DECODER_LANES + 1))
         *found = -1;
     return true;
 }
@@ -270,14 +267,14 @@ bool tx_queue_open(struct tx_card *card, size_t host_memory, struct tx_queue **q
         .submitted = PTHREAD_COND_INITIALIZER,
         .freed = PTHREAD_COND_INITIALIZER,
         .on_host = {.budget = host_memory, .slab_size = HOST_SLAB},
-        .on_card = {.budget = TX_MIN(card->free_memory / 2, CARD_BYTES_PER_PINNED * host_memory), .slab_size = CARD_SLAB},
+        .on_card = {.budget = TX_MIN(card->free_memory / 2, CARD_BYTES_PER_PINNED * host_memory),
+                    .slab_size = CARD_SLAB},
         .waiting_end = &self->waiting,
     };
     if (!tx_start_thread(&self->driver, drive, self)) {
         free(self);
         return tx_fail(err, "cannot start a thread for the GPU");
     }
-    trace("queue"); //KNOB
     *queue = self;
     return true;
 }

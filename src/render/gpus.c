@@ -83,21 +83,18 @@ static void *start_gpus(void *argument)
 {
     struct tx_gpus *gpus = argument;
     struct tx_context_frame frame = tx_context_enter(gpus->context);
-    trace("start"); // KNOB
     open_each_gpu(gpus);
-    trace("ready"); // KNOB
     tx_context_leave(frame);
     gpus->started = true;
     return NULL;
 }
 
-/* CUDA takes twice as long to start while every core is busy, so one worker in eight waits. */
+/* CUDA takes twice as long to start while every core is busy, so one worker in four waits. */
 static void give_way(const struct tx_worker *worker)
 {
     enum { NAP = 2000000 }; /* nanoseconds */
     const struct tx_gpus *gpus = worker->gpus;
-    while ((worker->index + 1) % (getenv("K_WAY") ? atoi(getenv("K_WAY")) : 4) == 0 &&
-           !gpus->ready && !gpus->started && !tx_interruption())
+    while (worker->index % 4 == 3 && !gpus->ready && !gpus->started && !tx_interruption())
         nanosleep(&(struct timespec){.tv_nsec = NAP}, NULL);
 }
 
@@ -130,13 +127,10 @@ static void extrapolate(struct tx_worker *worker)
 
 void tx_gpus_close(struct tx_gpus *gpus)
 {
-    trace("done"); // KNOB
     if (gpus->starting && !gpus->joined)
         pthread_join(gpus->starter, NULL);
     for (struct tx_gpu_share *share = gpus->shares; share < gpus->shares + TX_MAX_GPUS; share++) {
         tx_queue_close(share->queue);
-        if (getenv("K_LEAK"))
-            continue; // KNOB
         for (struct tx_lent_renderer *lent = share->idle, *next; lent; lent = next) {
             next = lent->next;
             tx_renderer_close(&lent->renderer);
@@ -181,8 +175,6 @@ static struct tx_lent_renderer *wait_for_renderer(struct tx_worker *worker,
 {
     size_t most = TX_CLAMP(share->card->free_memory / 2 / RENDERER_MEMORY, 1,
                            (size_t)TX_MAX(worker->settings->threads, 4));
-    if (getenv("K_RENDERERS"))
-        most = atoi(getenv("K_RENDERERS")); // KNOB
     while (!share->idle && (size_t)share->renderers >= most)
         pthread_cond_wait(&share->returned, &worker->gpus->lock);
     struct tx_lent_renderer *lent = share->idle ? share->idle : calloc(1, sizeof *lent);

@@ -202,9 +202,7 @@ void tx_parallel_files(struct tx_worker *worker, size_t count, tx_each *each, vo
 /* Each file in flight has a thread, its scratch, an input and an output. */
 static int most_threads(const struct tx_pool *pool)
 {
-    int wanted =
-        pool->settings.threads + (getenv("K_DEPTH") ? atoi(getenv("K_DEPTH")) : TX_QUEUE_DEPTH) *
-                                     TX_MAX(pool->gpus.ready, 1); // KNOB
+    int wanted = pool->settings.threads + TX_QUEUE_DEPTH * TX_MAX(pool->gpus.ready, 1);
     size_t affordable = pool->settings.memory / MEMORY_PER_WORKER;
     return (int)TX_MIN((size_t)TX_MIN(wanted, TX_MAX_THREADS),
                        TX_MIN(affordable, (size_t)tx_usable_descriptors() / 6));
@@ -292,6 +290,5 @@ void tx_pool_close(struct tx_worker *worker)
     }
     tx_renderer_close(&worker->cpu);
     tx_gpus_close(&pool->gpus);
-    trace("closed"); //KNOB
     free(pool);
 }

@@ -8,11 +8,7 @@
 
 /* Streams beyond CUDA_DEVICE_MAX_CONNECTIONS share a connection, where the short kernels of devices
  * would wait behind the decoder's long ones. */
-enum { DEVICE_STREAMS = 16 };
-static int knob(const char *name, int otherwise)
-{
-    return getenv(name) ? atoi(getenv(name)) : otherwise;
-} // KNOB
+enum { DEVICE_STREAMS = 4 };
 
 struct allocation {
     struct tx_cuda_buffer buffer;
@@ -26,7 +22,6 @@ struct cuda_card {
     cudaStream_t streams[DEVICE_STREAMS + TX_DECODER_LANES];
     atomic_uint devices;
     struct allocation *allocations;
-    int device_streams;
 };
 
 int tx_gpu_runtime_version(void)
@@ -74,7 +69,7 @@ static bool open_device(struct tx_card *card, enum tx_binding binding, struct tx
                         struct tx_error *err)
 {
     struct cuda_card *self = (struct cuda_card *)card;
-    cudaStream_t stream = self->streams[card->lanes + self->devices++ % self->device_streams];
+    cudaStream_t stream = self->streams[TX_DECODER_LANES + self->devices++ % DEVICE_STREAMS];
     return tx_gpu_open(self->index, &self->facts, binding, stream, device, err);
 }
 
@@ -137,23 +132,21 @@ bool tx_card_open(int index, struct tx_card **card, struct tx_error *err)
     if (!self)
         return tx_fail_memory(err);
     *self = (struct cuda_card){
-        .card = {.lanes = knob("K_LANES", 4),
-                 .open_device = open_device,
+        .card = {.open_device = open_device,
                  .allocate = allocate,
                  .decode = decode,
                  .poll = poll,
                  .close = close_card},
         .index = index,
         .facts = facts,
-        .device_streams = knob("K_STREAMS", 4),
     };
     size_t total;
-    bool ok = tx_cuda_ok(cudaInitDevice(index, knob("K_SYNC", cudaDeviceScheduleYield),
-                                        cudaInitDeviceFlagsAreValid),
-                         "to start", err) &&
-              enter(self, err) &&
-              tx_cuda_ok(cudaMemGetInfo(&self->card.free_memory, &total), "to start", err);
-    for (int i = 0; ok && i < self->card.lanes + self->device_streams; i++)
+    bool ok =
+        tx_cuda_ok(cudaInitDevice(index, cudaDeviceScheduleYield, cudaInitDeviceFlagsAreValid),
+                   "to start", err) &&
+        enter(self, err) &&
+        tx_cuda_ok(cudaMemGetInfo(&self->card.free_memory, &total), "to start", err);
+    for (int i = 0; ok && i < TX_DECODER_LANES + DEVICE_STREAMS; i++)
         ok = tx_cuda_ok(cudaStreamCreateWithFlags(&self->streams[i], cudaStreamNonBlocking),
                         "to start", err);
     if (ok)
