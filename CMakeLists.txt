@@ -25,7 +25,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  libpng libtiff-4>=4.5 libisal libdeflate zlib lcms2 expat jansson)
+  libpng libtiff-4>=4.5 libjpeg libwebp libwebpmux libisal libdeflate zlib lcms2 expat jansson)
 
 # Settings that all C shares. Every device gives the same bits only if nothing fuses a multiply
 # and an add unasked.

@@ -140,6 +140,14 @@ enum tx_stage_kind {
 };
 enum { TX_STAGE_KIND_COUNT = TX_STAGE_GRADIENT + 1 };
 
+/* How a conversion makes fewer bands of a texel. */
+enum tx_mixing {
+    TX_MIX_NOTHING,
+    TX_MIX_LUMA, /* one band, from the first three */
+    TX_MIX_OVER, /* all but alpha, laid over `border`; a band whose border is NaN stays as it is */
+    TX_MIX_PREMULTIPLIED_OVER,
+};
+
 struct tx_stage {
     enum tx_stage_kind kind;
     bool precise;      /* working values are doubles, not floats */
@@ -151,9 +159,10 @@ struct tx_stage {
     tx_table border; /* a double for each band; NaN for missing */
     tx_table texels; /* stored output texels: the border, then a missing one */
 
-    bool to_luma;       /* convert: the one output band is the luma of the first three */
-    bool transposed;    /* move: an output's x picks the input's row */
-    bool picks;         /* move: `channels` applies */
+    enum tx_mixing mixing; /* convert */
+    int mixed_alpha;       /* convert: the band that TX_MIX_OVER takes out, or -1 */
+    bool transposed;       /* move: an output's x picks the input's row */
+    bool picks;            /* move: `channels` applies */
     tx_table channels;  /* move: for each output channel an input channel, or -1 for the border */
     bool columns_first; /* resize: the vertical pass comes first */
     int vote_slots;     /* mode: the largest table that one output needs */

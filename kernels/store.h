@@ -31,6 +31,36 @@ TX_KERNEL void tx_take_luma(real *values, int count, int bands)
     }
 }
 
+/* What is missing is wholly transparent. */
+TX_KERNEL void tx_lay_over(const struct tx_task *task, real *values, int count)
+{
+    const struct tx_stage *stage = &task->stage;
+    const double *colour = TX_TABLE(double, task, stage->border);
+    const real *texel = values;
+    for (int x = 0; x < count; x++, texel += stage->load.bands) {
+        real alpha =
+            stage->mixed_alpha < 0 ? 1 : texel[stage->mixed_alpha] / (real)stage->load.full;
+        alpha = tx_is_nan(alpha) ? 0 : tx_clip(alpha, 0, 1);
+        for (int c = 0; c < stage->load.bands; c++) {
+            if (c == stage->mixed_alpha)
+                continue;
+            real under = (real)colour[c], own = stage->mixing == TX_MIX_OVER ? alpha : 1;
+            *values++ = tx_is_nan(under)      ? texel[c]
+                        : tx_is_nan(texel[c]) ? under
+                                              : tx_fma(own, texel[c], (1 - alpha) * under);
+        }
+    }
+}
+
+/* In place; the results lie closer together than the texels did. */
+TX_KERNEL void tx_mix(const struct tx_task *task, real *values, int count)
+{
+    if (task->stage.mixing == TX_MIX_LUMA)
+        tx_take_luma(values, count, task->stage.load.bands);
+    else if (task->stage.mixing != TX_MIX_NOTHING)
+        tx_lay_over(task, values, count);
+}
+
 TX_KERNEL real tx_scale_value(const struct tx_scale *scale, real value)
 {
     return (value - (real)scale->from) * (real)scale->multiplier / (real)scale->divisor;

@@ -40,7 +40,7 @@ install_packages() {
 }
 
 libraries=(libpng-dev libtiff-dev libisal-dev libdeflate-dev liblcms2-dev libexpat1-dev
-    libjansson-dev zlib1g-dev)
+    libjansson-dev libjpeg-dev libwebp-dev zlib1g-dev)
 
 install_build_packages() {
     install_packages make libc6-dev pkg-config "${libraries[@]}"

@@ -11,7 +11,14 @@ from PIL import Image, PngImagePlugin
 from harness import BINARY, HUNG_AFTER_SECONDS, ROOT
 from pictures import Picture, geo_tags, noise, seeded
 
-RUNS = {"deflate": 1500, "tiff": 4000, "png": 6000, "team_inflate": 3000}
+RUNS = {
+    "deflate": 1500,
+    "tiff": 4000,
+    "png": 6000,
+    "jpeg": 3000,
+    "webp": 3000,
+    "team_inflate": 3000,
+}
 USUAL_RUNS = 20000
 AUX = """<PAMDataset><SRS>GEOGCS["WGS 84",AUTHORITY["EPSG","4326"]]</SRS>
 <GeoTransform>1, 2, 0, 3, 0, -2</GeoTransform><Metadata><MDI key="A">b</MDI></Metadata>
@@ -56,6 +63,13 @@ def write_seeds(target, folder):
         texts.add_text("Title", "a", zip=True)
         for mode in ("1", "P", "RGBA"):
             Image.fromarray(samples).convert(mode).save(folder / f"{mode}.png", pnginfo=texts)
+    if target in ("jpeg", "webp"):
+        exif = Image.Exif()
+        exif.update({274: 6, 315: "a"})
+        blocks = {"exif": exif, "xmp": b"<a/>", "icc_profile": bytes(130), "comment": "a"}
+        for flag in (False, True):
+            path = folder / f"{flag}.{target}"
+            Image.fromarray(samples).save(path, progressive=flag, lossless=flag, **blocks)
     if target in ("npy", "raw"):
         Picture(samples).save(folder / "a.npy")
     for level in (0, 1, 9) if target == "team_inflate" else ():

@@ -27,7 +27,10 @@ struct tx_holds {
     bool bare;
 
     bool pages, masks, compression;
-    bool tiles; /* and overviews */
+    bool cmyk;    /* though it is a picture, its own CMYK can stay so */
+    bool quality; /* it can be lossy */
+    bool scans;   /* its chroma can be subsampled, and it can be progressive */
+    bool tiles;   /* and overviews */
     enum tx_palette_support palettes;
     enum tx_metadata_support metadata;
 };

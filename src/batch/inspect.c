@@ -11,6 +11,7 @@
 struct inspection {
     struct tx_items *items;
     const struct tx_job_spec *spec;
+    unsigned only;
 };
 
 /* GDAL keeps an image's overviews and mask beside it, as TIFFs. */
@@ -32,6 +33,14 @@ static bool is_foreign_image(const char *path)
 {
     return tx_is_foreign_image(path) && strncmp(tx_path_name(path), "._", 2) != 0 &&
            !tx_path_has_extension(path, (const char *[]){".pdf", ".svg", ".npz", ".hdr", NULL});
+}
+
+static bool is_among(const struct tx_format *format, unsigned formats)
+{
+    for (int i = 0; tx_formats[i]; i++)
+        if (tx_formats[i] == format)
+            return formats >> i & 1;
+    return false;
 }
 
 /* A pipe is not looked into, since that would use up what it holds. */
@@ -66,7 +75,10 @@ static void inspect(struct tx_worker *, void *context, size_t index)
         item->version ^= tx_sidecars_stamp(item->input);
     const struct tx_format *named = tx_format_of_name(item->input);
     bool looks_like_image = named && !tx_is_dump(named) && (regular || !found);
-    if (item->walked && regular && !item->format && is_foreign_image(item->input)) {
+    if (item->walked && inspection->only &&
+        !is_among(item->format ? item->format : named, inspection->only)) {
+        item->state = TX_ITEM_NO_IMAGE;
+    } else if (item->walked && regular && !item->format && is_foreign_image(item->input)) {
         tx_fail_foreign(item->input, &cause);
         tx_item_fail(item, &cause);
     } else if (item->walked &&
@@ -101,10 +113,11 @@ void tx_rule_out_sidecars(struct tx_items *items, bool of_outputs)
     }
 }
 
-void tx_inspect(struct tx_items *items, const struct tx_job_spec *spec, struct tx_worker *worker)
+void tx_inspect(struct tx_items *items, const struct tx_job_spec *spec, unsigned only,
+                struct tx_worker *worker)
 {
     tx_rule_out_sidecars(items, false);
-    tx_parallel_for(worker, items->count, inspect, &(struct inspection){items, spec});
+    tx_parallel_for(worker, items->count, inspect, &(struct inspection){items, spec, only});
 }
 
 unsigned tx_formats_among(const struct tx_items *items)

@@ -4,7 +4,8 @@
 #include "batch/items.h"
 
 /* Looks at each item's input: whether it is an image, and which version. */
-void tx_inspect(struct tx_items *items, const struct tx_job_spec *spec, struct tx_worker *worker);
+void tx_inspect(struct tx_items *items, const struct tx_job_spec *spec, unsigned only,
+                struct tx_worker *worker);
 
 /* The formats that inspected inputs have or, like a pipe, may have: see tx_format_bit. */
 unsigned tx_formats_among(const struct tx_items *items);

@@ -14,6 +14,7 @@ struct tx_batch_options {
     const char *output;
     const char *name;
     const char *map_paths[TX_MAX_STEPS]; /* other files that the run reads */
+    unsigned only; /* a bit for each of tx_formats that a walk takes; 0 for all */
     bool stack, shared_range;
     bool overwrite, resume, in_place, dry_run;
     int shard, shard_count; /* 0 and 0 for all */

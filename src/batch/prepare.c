@@ -205,7 +205,7 @@ bool tx_batch_prepare(struct tx_batch *batch, struct tx_worker *worker, struct t
         return tx_fail_usage(err, "there is no file to read") || tx_blame(err, first);
     if (to_folder && !take_folder(batch, err))
         return false;
-    tx_inspect(&batch->items, batch->spec, worker);
+    tx_inspect(&batch->items, batch->spec, options->only, worker);
     return tx_keep_going(err) &&
            (tx_check_for_images(&batch->items, err) || tx_blame(err, first)) &&
            tx_check_read_options(&batch->spec->read, tx_formats_among(&batch->items), err) &&

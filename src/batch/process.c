@@ -50,6 +50,12 @@ static bool check_format(const struct tx_job_spec *spec, const struct tx_format 
     if (!format->holds.tiles && (spec->tile || spec->pyramid))
         return tx_fail_usage(err, "--tile and --pyramid are for TIFF, but the output is %s",
                              format->name);
+    if (spec->lossy.quality && !format->holds.quality)
+        return tx_fail_usage(err, "--quality is for JPEG and WebP, but the output is %s",
+                             format->name);
+    if ((spec->lossy.chroma || spec->lossy.progressive) && !format->holds.scans)
+        return tx_fail_usage(err, "--chroma and --progressive are for JPEG, but the output is %s",
+                             format->name);
     return format->holds.compression || spec->compression <= TX_COMPRESS_NONE ||
            tx_fail_usage(err, "--compress is for PNG and TIFF, but the output is %s", format->name);
 }

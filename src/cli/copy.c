@@ -1,6 +1,9 @@
 #include "cli/values.h"
 #include "cli/words.h"
 
+#include <stdlib.h>
+#include <strings.h>
+
 static const struct tx_name flip_names[] = {
     {"x", "left to right"}, {"y", "top to bottom"}, {"xy", "both: a half turn"}, {0}};
 
@@ -43,6 +46,29 @@ static bool parse_channels(const struct tx_argument *argument, struct tx_error *
     return tx_fail_form(argument, "0 or 2,1,0", err);
 }
 
+static bool parse_background(const struct tx_argument *argument, struct tx_error *err)
+{
+    struct tx_colour *colour = argument->field;
+    const char *text = argument->text;
+    bool white = strcasecmp(text, "white") == 0;
+    *colour = (struct tx_colour){1, {white}, true};
+    if (white || strcasecmp(text, "black") == 0)
+        return true;
+    size_t digits = *text == '#' ? strspn(text + 1, "0123456789abcdefABCDEF") : 0;
+    if ((digits == 3 || digits == 6) && !text[1 + digits]) {
+        unsigned bits = 4 * digits / 3, highest = (1U << bits) - 1,
+                 all = strtoul(text + 1, NULL, 16);
+        for (colour->count = 0; colour->count < 3; colour->count++)
+            colour->values[colour->count] =
+                (double)(all >> bits * (2 - colour->count) & highest) / highest;
+        return true;
+    }
+    colour->fractions = false;
+    colour->count = tx_read_finite(text, colour->values, 1) ? 1 : 3;
+    return tx_read_finite(text, colour->values, colour->count) ||
+           tx_fail_form(argument, "white, black, '#ff8000' or 255,128,0", err);
+}
+
 static const struct tx_option_group own_options = {
     "Options",
     (const struct tx_option[]){
@@ -52,6 +78,9 @@ static const struct tx_option_group own_options = {
         {"flip", 0, "AXES", "mirror the result", TX_STEP_FIELD(copy.flip), parse_flip, flip_names},
         {"channels", 0, "C[,C...]", "keep these channels in this order, counted from 0",
          TX_STEP_FIELD(copy), parse_channels, NULL},
+        {"background", 0, "COLOUR",
+         "lay the result over white, black, #rrggbb or values in stored units",
+         TX_STEP_FIELD(copy.background), parse_background, NULL},
         {0},
     }};
 

@@ -6,9 +6,9 @@
 #include <stdio.h>
 
 #define TX_SYNOPSIS "COMMAND [OPTIONS] [+ COMMAND [OPTIONS]]... INPUT... -o OUTPUT"
-#define TX_DESCRIPTION                                                                            \
-    "Converts, resamples and checks TIFF, PNG, .npy and raw images, with the same bits on a GPU " \
-    "or a CPU.\n"                                                                                 \
+#define TX_DESCRIPTION                                                                          \
+    "Converts, resamples and checks TIFF, PNG, JPEG, WebP, .npy and raw images, with the same " \
+    "bits on a GPU or a CPU.\n"                                                                 \
     "+ chains steps in one pass, with no rounding between them."
 
 void tx_print_overview(FILE *stream);

@@ -134,7 +134,7 @@ static enum tx_exit run(struct tx_invocation *invocation, struct tx_worker *work
     struct tx_error err;
     enum tx_exit status = TX_EXIT_OK;
     bool gathered = tx_gather(&invocation->batch, NULL, &items, &err);
-    tx_inspect(&items, &invocation->spec, worker);
+    tx_inspect(&items, &invocation->spec, 0, worker);
     if (gathered &&
         (tx_check_for_images(&items, &err) || tx_blame(&err, invocation->batch.inputs[0])) &&
         tx_check_read_options(&invocation->spec.read, tx_formats_among(&items), &err)) {

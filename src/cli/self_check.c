@@ -36,6 +36,7 @@ static const char *const other_commands[] = {
     "copy -t u8 --clip",
     "copy -t f16 --clip",
     "copy -t f64",
+    "copy --crop 90x50-5-3 --border nan --background 1",
     "copy --range 3:100 -t u16",
     "copy --channels 0 --range 0:120 --colormap magma",
     "resize -s 60% --linear",

@@ -33,6 +33,10 @@ static const struct tx_name compression_names[] = {
     {0},
 };
 
+/* From TX_CHROMA_444 on. */
+static const struct tx_name chroma_names[] = {
+    {"444", "colour at full resolution"}, {"420", "colour at half the width and height"}, {0}};
+
 /* From TX_PROJECT_MAX on. */
 static const struct tx_name projection_names[] = {
     {"max", "the highest value"}, {"mean", "the average"}, {0}};
@@ -172,7 +176,7 @@ const struct tx_option_group tx_reading_options = {
          "reduce the pages to one; only Z, where axes are named, and then --page N picks a result",
          TX_SPEC_FIELD(spec.projection), parse_choice_from_one, projection_names},
         {"raw", 0, "WxHxC:TYPE[:PITCH[:OFFSET]]",
-         "read what is not PNG, TIFF or .npy as a memory dump; pitch and offset in bytes",
+         "read what is in no known format as a memory dump; pitch and offset in bytes",
          TX_SPEC_FIELD(spec.read.raw), parse_raw, NULL},
         {"axes", 0, "AXES", "the axes of a raw or .npy input, from p, h, w and c (default hwc)",
          TX_SPEC_FIELD(spec.read.axes), parse_axes, NULL},
@@ -209,13 +213,29 @@ static bool parse_range(const struct tx_argument *argument, struct tx_error *err
            tx_fail_usage(err, "the window is empty");
 }
 
+/* By its name or by any of its extensions. */
+static bool find_format(const char *text, size_t length, int *index, struct tx_error *err)
+{
+    for (*index = 0; tx_formats[*index]; ++*index)
+        for (const char *const *extension = tx_formats[*index]->extensions; *extension; extension++)
+            if (strlen(*extension) == length && strncasecmp(text, *extension, length) == 0)
+                return true;
+    return tx_find_name(format_names, text, length, index, err);
+}
+
 static bool parse_format(const struct tx_argument *argument, struct tx_error *err)
 {
-    const char *name = strcasecmp(argument->text, "tif") == 0 ? "tiff" : argument->text;
-    int index = 0;
-    bool found = tx_find_name(format_names, name, strlen(name), &index, err);
-    *(const struct tx_format **)argument->field = tx_formats[index];
+    int index;
+    bool found = find_format(argument->text, strlen(argument->text), &index, err);
+    *(const struct tx_format **)argument->field = found ? tx_formats[index] : NULL;
     return found;
+}
+
+static bool parse_quality(const struct tx_argument *argument, struct tx_error *err)
+{
+    const char *text = argument->text;
+    return (tx_take_integer(&text, 1, 100, argument->field) && !*text) ||
+           tx_fail_usage(err, "expected a whole number from 1 to 100");
 }
 
 static bool parse_tile(const struct tx_argument *argument, struct tx_error *err)
@@ -257,6 +277,12 @@ const struct tx_option_group tx_writing_options = {
         {"compress", 0, "HOW",
          "default: none from an uncompressed TIFF to TIFF, G4 for a bilevel one, else deflate",
          TX_SPEC_FIELD(spec.compression), parse_choice_from_one, compression_names},
+        {"quality", 0, "N", "1 to 100: for JPEG (default 90), or to make WebP lossy",
+         TX_SPEC_FIELD(spec.lossy.quality), parse_quality, NULL},
+        {"chroma", 0, "HOW", "for JPEG (default 444 from quality 90 up, else 420)",
+         TX_SPEC_FIELD(spec.lossy.chroma), parse_choice_from_one, chroma_names},
+        {"progressive", 0, NULL, "write a progressive JPEG", TX_SPEC_FIELD(spec.lossy.progressive),
+         tx_parse_switch, NULL},
         {"tile", 0, "N", "write TIFF in tiles of N by N texels", TX_SPEC_FIELD(spec.tile),
          parse_tile, NULL},
         {"pyramid", 0, NULL, "add overviews to a tiled TIFF", TX_SPEC_FIELD(spec.pyramid),
@@ -276,11 +302,26 @@ static bool parse_shard(const struct tx_argument *argument, struct tx_error *err
                          batch->shard_count);
 }
 
+static bool parse_only(const struct tx_argument *argument, struct tx_error *err)
+{
+    for (const char *text = argument->text;; text++) {
+        int index;
+        text += strspn(text, " ");
+        if (!find_format(text, strcspn(text, ","), &index, err))
+            return false;
+        *(unsigned *)argument->field |= 1U << index;
+        if (!*(text += strcspn(text, ",")))
+            return true;
+    }
+}
+
 const struct tx_option_group tx_batch_options = {
     "Batches",
     (const struct tx_option[]){
         {"name", 0, "TEMPLATE", "name outputs from {stem} and {page}, as in '{stem}_half.png'",
          TX_PROCESS_FIELD(batch.name), tx_parse_path, NULL},
+        {"only", 0, "FORMAT[,FORMAT...]", "take only files of these formats from a folder",
+         TX_PROCESS_FIELD(batch.only), parse_only, format_names},
         {"files-from", 0, "FILE", "read more inputs from a list, one a line; - is standard input",
          TX_PROCESS_FIELD(batch.files_from), tx_parse_path, NULL},
         {"null", '0', NULL, "the list's names end with NUL, as from find -print0",

@@ -76,7 +76,7 @@ static bool encode(const struct tx_canvas *canvas, const struct tx_output *outpu
                                   tx_image_row_size(&image) * image.height};
     struct tx_writer *writer;
     struct tx_encoder *encoder = NULL;
-    if (!format->open_writer(&file, &(struct tx_write_options){0}, &writer, err))
+    if (!format->open_writer(&file, &(struct tx_write_options){.memory = SIZE_MAX}, &writer, err))
         return false;
     bool ok = writer->plan_page(writer, &image, 0, &encoder, err) &&
               writer->begin_page(writer, encoder, err) && put_bands(canvas, writer, encoder, err) &&

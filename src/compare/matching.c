@@ -124,7 +124,7 @@ static bool match_trees(struct tx_matching *matching, const char *const roots[TX
         struct tx_batch_options options = {.input_count = 1, .inputs = &roots[role]};
         if (!tx_gather(&options, roots[!role], &matching->items[role], err))
             return false;
-        tx_inspect(&matching->items[role], spec, worker);
+        tx_inspect(&matching->items[role], spec, 0, worker);
     }
     size_t most = matching->items[0].count + matching->items[1].count + 1, count = 0;
     struct entry *entries = calloc(most, sizeof *entries);

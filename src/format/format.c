@@ -70,11 +70,10 @@ bool tx_reader_open(const struct tx_input *input, const struct tx_read_options *
 bool tx_is_foreign_image(const char *path)
 {
     static const char *const extensions[] = {
-        ".jpg", ".jpeg", ".jxl", ".jp2", ".webp", ".avif", ".heic", ".gif",  ".bmp",
-        ".tga", ".exr",  ".hdr", ".pbm", ".pgm",  ".ppm",  ".pnm",  ".pfm",  ".dds",
-        ".ktx", ".ktx2", ".psd", ".pdf", ".svg",  ".ico",  ".npz",  ".heif", ".jfif",
-        ".j2k", ".pam",  ".qoi", ".pcx", ".dpx",  ".fits", ".dcm",  ".cr2",  ".cr3",
-        ".raf", ".orf",  ".rw2", ".czi", ".nd2",  ".lif",  ".ecw",  ".sid",  NULL};
+        ".jxl",  ".jp2", ".avif", ".heic", ".gif", ".bmp",  ".tga",  ".exr", ".hdr", ".pbm", ".pgm",
+        ".ppm",  ".pnm", ".pfm",  ".dds",  ".ktx", ".ktx2", ".psd",  ".pdf", ".svg", ".ico", ".npz",
+        ".heif", ".j2k", ".pam",  ".qoi",  ".pcx", ".dpx",  ".fits", ".dcm", ".cr2", ".cr3", ".raf",
+        ".orf",  ".rw2", ".czi",  ".nd2",  ".lif", ".ecw",  ".sid",  NULL};
     return tx_path_has_extension(path, extensions) && !tx_format_of_name(path);
 }
 

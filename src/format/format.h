@@ -6,10 +6,12 @@
 #include "format/writer.h"
 
 /* A row for each format, whose folder defines tx_NAME_format. */
-#define TX_FORMATS(ROW)                                             \
-    ROW(png, "8 or 16 bits, grey or RGB, with alpha; or a palette") \
-    ROW(tiff, "any type, channels and pages")                       \
-    ROW(npy, "a NumPy array")                                       \
+#define TX_FORMATS(ROW)                                                     \
+    ROW(png, "8 or 16 bits, grey or RGB, with alpha; or a palette")         \
+    ROW(tiff, "any type, channels and pages")                               \
+    ROW(jpeg, "8 bits, grey or RGB; lossy")                                 \
+    ROW(webp, "8 bits, RGB with alpha; lossless unless --quality is given") \
+    ROW(npy, "a NumPy array")                                               \
     ROW(raw, "packed samples and nothing else")
 
 struct tx_format {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "codec/chunk.h"
+#include "format/reader.h"
 
 enum tx_compression {
     TX_COMPRESS_DEFAULT,
@@ -22,12 +23,28 @@ struct tx_output_file {
     uint64_t sample_size; /* of all pages and overviews together, uncompressed, in bytes */
 };
 
+enum tx_chroma { TX_CHROMA_DEFAULT, TX_CHROMA_444, TX_CHROMA_420 };
+
+/* All zero means the defaults. */
+struct tx_lossy_options {
+    int quality; /* 1 to 100 */
+    enum tx_chroma chroma;
+    bool progressive;
+};
+
 struct tx_write_options {
     enum tx_compression compression; /* the default: G4 for a bilevel TIFF, else Deflate */
     int tile_width, tile_height;     /* TIFF: multiples of 16, or 0 for strips */
     int overview_count;              /* TIFF: how many overviews follow each page */
     bool input_predicted;            /* TIFF: the input was one that uses the float predictor */
     bool stays_plain; /* TIFF: every ImageJ reads the input, and no compression was asked for */
+
+    struct tx_lossy_options lossy;
+    size_t memory; /* the most that the writer may hold */
+
+    /* If not NULL, a file in the output's own format that has exactly the samples to be written. A
+     * lossy writer takes their coding from there, and loses nothing more. */
+    const struct tx_input *same_samples;
 };
 
 /* How one page is encoded. The grid depends on the image and the options alone. */

@@ -17,6 +17,7 @@ struct tx_job_spec {
 
     const struct tx_format *format;
     enum tx_compression compression;
+    struct tx_lossy_options lossy;
     int tile;
     bool pyramid;
 };

@@ -57,11 +57,20 @@ static bool scan_page(struct tx_scanner *scanner, bool of_source, struct tx_exte
     return true;
 }
 
+static bool keeps_format(const struct write_pipeline *self)
+{
+    return self->sequence->file->reader->format == self->destination->format;
+}
+
 static bool plan_page(struct write_pipeline *self, struct tx_worker *worker, int index,
                       struct tx_planned_page *planned, struct tx_error *err)
 {
     const struct tx_request *request = &self->sequence->spec->request;
-    struct tx_treatment treatment = {.to_srgb = self->holds->picture};
+    int output_page;
+    if (!tx_sequence_turn_to(self->sequence, index, &output_page, err))
+        return false;
+    struct tx_treatment treatment = {.to_srgb = self->holds->picture &&
+                                                !(self->holds->cmyk && keeps_format(self))};
     do {
         struct page_scanner scanner = {.scanner = {scan_page},
                                        .sequence = self->sequence,
@@ -158,6 +167,12 @@ static bool open_writer(struct write_pipeline *self, const struct tx_planned_pag
     options->compression = has_layout && !spec->compression && page->uncompressed_tiff
                                ? TX_COMPRESS_NONE
                                : spec->compression;
+    options->lossy = spec->lossy;
+    options->memory = spec->read.memory;
+    if (keeps_format(self) && !first->plan.samples_changed && !spec->salvage &&
+        image->model == page->image.model && image->channels == page->image.channels &&
+        !spec->lossy.quality && !spec->lossy.chroma)
+        options->same_samples = &first->file->input;
     if (has_layout) {
         options->input_predicted = page->predicted;
         options->stays_plain =

@@ -91,13 +91,12 @@ static void describe_picks(struct tx_plan *plan, const int *picks, int count)
     image->channels = count;
 }
 
-static bool pick_channels(struct tx_plan *plan, const struct tx_copy_step *copy,
-                          struct tx_error *err)
+bool tx_plan_channels(struct tx_plan *plan, const int *channels, int count, struct tx_error *err)
 {
-    int bands = plan->image.channels, count = copy->channel_count;
+    int bands = plan->image.channels;
     int held[TX_MAX_CHANNELS + 1], sources[TX_MAX_CHANNELS];
     for (int c = 0; c < count; c++) {
-        held[c] = copy->channels[c];
+        held[c] = channels[c];
         if (held[c] >= bands)
             return tx_fail(
                 err, "--channels names channel %d, but the image has only %d, counted from 0%s",
@@ -118,7 +117,7 @@ static bool pick_channels(struct tx_plan *plan, const struct tx_copy_step *copy,
 bool tx_plan_copy(struct tx_plan *plan, const struct tx_step *step, struct tx_error *err)
 {
     const struct tx_copy_step *copy = &step->copy;
-    if (copy->channel_count && !pick_channels(plan, copy, err))
+    if (copy->channel_count && !tx_plan_channels(plan, copy->channels, copy->channel_count, err))
         return false;
     struct tx_rect crop = copy->crop;
     if (!crop.width)
@@ -127,5 +126,6 @@ bool tx_plan_copy(struct tx_plan *plan, const struct tx_step *step, struct tx_er
         {copy->flip[0] ? crop.x + crop.width - 1 : crop.x, copy->flip[0] ? -1 : 1},
         {copy->flip[1] ? crop.y + crop.height - 1 : crop.y, copy->flip[1] ? -1 : 1},
     };
-    return tx_plan_move(plan, step, runs, false, (int[]){crop.width, crop.height}, err);
+    return tx_plan_move(plan, step, runs, false, (int[]){crop.width, crop.height}, err) &&
+           (!copy->background.count || tx_plan_background(plan, copy->background, err));
 }

@@ -124,7 +124,7 @@ static bool add_luma(struct tx_plan *plan, const struct tx_step *step, struct tx
     struct tx_pass *pass;
     if (!tx_add_conversion(plan, false, &pass, err))
         return false;
-    pass->stage.to_luma = true;
+    pass->stage.mixing = TX_MIX_LUMA;
     pass->stage.load.curved = step->linear ? 3 : 0;
     pass->stage.store.bands = 1;
     pass->stage.store.alpha = -1;

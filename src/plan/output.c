@@ -21,6 +21,11 @@ struct ending {
     bool invert; /* a picture shows its lowest number as black */
 };
 
+static bool is_picture(const struct tx_plan *plan, const struct tx_target *target)
+{
+    return target->holds->picture && !(target->holds->cmyk && plan->image.model == TX_MODEL_CMYK);
+}
+
 bool tx_plan_as_held(struct tx_plan *plan, struct tx_error *err)
 {
     return tx_plan_move(plan, NULL, (struct tx_run[]){{0, 1}, {0, 1}}, false,
@@ -79,7 +84,7 @@ static bool any_is_missing(const struct tx_plan *plan, const struct tx_target *t
 static bool choose_absence(const struct tx_plan *plan, const struct tx_target *target,
                            struct ending *ending, struct tx_error *err)
 {
-    bool picture = target->holds->picture;
+    bool picture = is_picture(plan, target);
     bool has_nodata = convert_nodata(&plan->image, &ending->conversion, &ending->nodata);
     /* An array cannot declare nodata, so floats that are not a plain copy hold NaN instead. */
     if (has_nodata && target->holds->bare && !isnan(ending->nodata)) {
@@ -349,7 +354,7 @@ bool tx_plan_output(struct tx_plan *plan, const struct tx_request *request,
                     const struct tx_target *target, struct tx_error *err)
 {
     struct tx_image *image = &plan->image;
-    bool picture = target->holds->picture;
+    bool picture = is_picture(plan, target);
     if (request->has_colormap && image->channels > 1)
         return tx_fail(
             err, "--colormap shows one channel, but the image has %d; pick one with --channels",

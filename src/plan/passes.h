@@ -25,6 +25,9 @@ bool tx_plan_move(struct tx_plan *plan, const struct tx_step *step, const struct
  * for -1; NULL keeps the first ones. The caller brings the plan's image up to date. */
 bool tx_plan_pick(struct tx_plan *plan, const int *channels, int count, struct tx_error *err);
 
+/* The same for bands that a user names, with the plan's image brought up to date. */
+bool tx_plan_channels(struct tx_plan *plan, const int *channels, int count, struct tx_error *err);
+
 /* Adds a pass that stores what it loads, with an output of this size. If `step` is not NULL, the
  * pass has its address modes and border; `reaches_border` says whether that can be used. */
 bool tx_add_pass(struct tx_plan *plan, enum tx_stage_kind kind, const struct tx_step *step,
@@ -40,6 +43,9 @@ void tx_store_floats(struct tx_plan *plan, bool precise);
 /* Adds a pass that turns each texel into floats, where it is. */
 bool tx_add_conversion(struct tx_plan *plan, bool precise, struct tx_pass **pass,
                        struct tx_error *err);
+
+/* Adds a pass that lays the image over a colour, which leaves it without alpha. */
+bool tx_plan_background(struct tx_plan *plan, struct tx_colour colour, struct tx_error *err);
 
 /* Adds a pass that divides premultiplied colours by their alpha. */
 bool tx_straighten(struct tx_plan *plan, struct tx_error *err);

@@ -5,7 +5,15 @@
 
 enum tx_step_kind { TX_STEP_COPY, TX_STEP_RESIZE, TX_STEP_WARP, TX_STEP_GRADIENT };
 
+/* One value for grey, or three. */
+struct tx_colour {
+    int count; /* 0 for none */
+    double values[3];
+    bool fractions; /* of full scale; else they are in stored units */
+};
+
 struct tx_copy_step {
+    struct tx_colour background;
     struct tx_rect crop; /* width 0 for none */
     bool flip[2];
     int channel_count; /* 0 for all */

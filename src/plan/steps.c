@@ -31,7 +31,8 @@ static bool turn_upright(struct tx_plan *plan, struct tx_error *err)
 static bool names_channels(const struct tx_request *request)
 {
     for (int i = 0; i < request->step_count; i++)
-        if (request->steps[i].border_count > 2 || request->steps[i].copy.channel_count)
+        if (request->steps[i].border_count > 2 || request->steps[i].copy.channel_count ||
+            request->steps[i].copy.background.count)
             return true;
     return false;
 }

@@ -115,13 +115,13 @@ def test_dropped_overviews_get_a_notice(texel, hillside):
     assert not texel("copy --pyramid levels.tif -o again.tif").stderr
 
 
-def test_a_jpeg_is_called_one(texel, tmp_path, grey):
+def test_a_gif_is_called_one(texel, tmp_path, grey):
     (tmp_path / "photos").mkdir()
-    for name in ("photos/a.png", "photos/b.jpg", "photos/c.jpg"):
+    for name in ("photos/a.png", "photos/b.gif", "photos/c.gif"):
         Image.open(tmp_path / "a.tif").save(tmp_path / name)
-    assert ".jpg files" in texel.refuses("copy photos/b.jpg -o b.png")
+    assert ".gif files" in texel.refuses("copy photos/b.gif -o b.png")
     said = texel("copy photos -o out/", status=1).stderr
-    assert "b.jpg" in said and "c.jpg" in said and (tmp_path / "out/a.png").exists()
+    assert "b.gif" in said and "c.gif" in said and (tmp_path / "out/a.png").exists()
 
 
 def test_a_padded_dump_is_told_its_pitch(texel, tmp_path):

@@ -34,7 +34,7 @@ BAD_OPTIONS = {  # command: what the message must name
     "copy --raw 4x4x1": "--raw",
     "copy --raw 4x4x1:f33": "f33",
     "copy --axes hww": "hww",
-    "copy --format jpeg": "jpeg",
+    "copy --format gif": "gif",
     "copy --compress tight": "tight",
     "copy --tile 0": "--tile",
     "copy --bind surface": "surface",
@@ -128,7 +128,7 @@ def test_a_file_may_be_named_like_an_option(texel, tmp_path):
         "copy in.png -o out.png +",
         "sample in.png",
     ]
-    + ["copy in.png -o out.jpg", "run", "run absent.txt"],
+    + ["copy in.png -o out.gif", "run", "run absent.txt"],
 )
 def test_an_incomplete_command(texel, command):
     texel.refuses(command, status=2)

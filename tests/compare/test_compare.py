@@ -274,7 +274,7 @@ def test_a_bad_file_is_trouble_and_the_rest_go_on(texel):
 
 @pytest.mark.parametrize(
     "name, options, cause",
-    [("k.bin", "", "--raw"), ("k.jpg", "", ".jpg files")],
+    [("k.bin", "", "--raw"), ("k.gif", "", ".gif files")],
 )
 def test_trees_do_not_pass_over_an_image(texel, name, options, cause):
     save_trees(texel.folder, {"a.png": (BLACK, BLACK)})
@@ -444,8 +444,8 @@ def test_refusals(texel):
         f"{files} --report --json": "not an option",
         f"{files} --junit --json": "not an option",
         f"{files} -o --json": "not an option",
-        f"{files} -o d.jpg": "cannot write this format",
-        "expected expected -o d.jpg": "cannot write this format",
+        f"{files} -o d.gif": "cannot write this format",
+        "expected expected -o d.gif": "cannot write this format",
         f"{files} --tolerance -1": "not negative",
         f"{files} --allow 1.5": "0.1%",
     }.items():

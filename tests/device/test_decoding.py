@@ -2,6 +2,7 @@
 
 Each test runs on a real GPU if there is one, and on the mock, which plays the same kernels."""
 
+import json
 import os
 import re
 import subprocess
@@ -33,18 +34,18 @@ def on_both(request, tmp_path):
         results = []
         for name in ("cpu", device):
             done = subprocess.run(
-                [program, *command.split(), "-v", "--overwrite", "-d", name, *inputs, "-o", "out/"],
+                [program, *f"{command} -v --json -d {name}".split(), *inputs, "-o", "out/"],
                 cwd=tmp_path,
                 env=os.environ | environment,
                 capture_output=True,
                 text=True,
                 timeout=HUNG_AFTER_SECONDS,
             )
-            told = sorted(DETAILS.sub("", done.stderr).splitlines())
-            told = [line for line in told if not re.search(r" in [\d.]+ s|CPU takes over", line)]
+            told = [json.loads(line) | {"device": None} for line in done.stdout.splitlines()]
+            told.sort(key=json.dumps)
             results.append((done.returncode, told, visible(tmp_path / "out")))
             (tmp_path / "out").rename(tmp_path / f"out-{len(list(tmp_path.iterdir()))}")
-        assert results[0] == results[1]
+        assert results[0] == results[1] and told
         return {path for path, on_gpu in DETAILS.findall(done.stderr) if on_gpu}
 
     return run

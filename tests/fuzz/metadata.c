@@ -95,8 +95,9 @@ static void fuzz_png(enum parser parser, const uint8_t *data, size_t size)
     struct tx_error err;
     struct tx_metadata *metadata;
     struct tx_image image = tx_image_plain(8, 6, 3, TX_U8);
-    if (!tx_png_read_metadata(png, info, NULL, &image, &metadata, &err))
+    if (!tx_png_read_metadata(png, info, NULL, &metadata, &err))
         abort();
+    image.metadata = metadata;
     follow_all(&image, 0, 1);
     tx_metadata_free(metadata);
     free(block);

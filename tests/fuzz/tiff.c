@@ -60,8 +60,11 @@ static void write_tiff(int fd, const struct tx_image *image, const uint8_t *samp
                                                 TX_COMPRESS_LZW};
     int tile =
         choice % 2 && image->channels < 8 && TX_MAX(image->width, image->height) < 1000 ? 32 : 0;
-    struct tx_write_options encoding = {
-        kinds[choice % TX_COUNT(kinds)], tile, tile, 0, choice & 1, choice & 2};
+    struct tx_write_options encoding = {.compression = kinds[choice % TX_COUNT(kinds)],
+                                        .tile_width = tile,
+                                        .tile_height = tile,
+                                        .input_predicted = choice & 1,
+                                        .stays_plain = choice & 2};
     struct tx_writer *writer;
     struct tx_encoder *encoder;
     require(tx_tiff_open_writer(&(struct tx_output_file){.fd = fd, .page_count = 1}, &encoding,

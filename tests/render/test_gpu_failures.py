@@ -55,7 +55,7 @@ def test_auto_uses_every_gpu(mock):
     assert "gpu:0" in told and "gpu:1" in told
 
 
-@pytest.mark.parametrize("fails", ["open:1", "open:4", "run:1", "run:2", "fetch:1", "fetch:3"])
+@pytest.mark.parametrize("fails", ["open:1", "open:2", "run:1", "run:2", "fetch:1", "fetch:3"])
 @pytest.mark.parametrize("job", [JOBS[0], "resize -s 300% --format npy"])
 def test_auto_moves_to_the_cpu_with_one_notice(mock, tmp_path, job, fails):
     mock(f"{job} -d cpu", "cpu")

@@ -20,8 +20,7 @@ static bool run_convert(const struct tx_task *task, struct tx_workspace *space,
             widen_run(task, tx_window_index(task, 0, x), tx_window_index(task, 1, y), count,
                       values);
             prepare_row(&task->stage.load, values, count);
-            if (task->stage.to_luma)
-                tx_take_luma(values, count, bands);
+            tx_mix(task, values, count);
             store_row(task, values, NULL, count, x, y);
         }
     }

@@ -37,17 +37,17 @@ static void load_tile(const tx_task *task, cudaStream_t stream, tx_rect rect, tx
 }
 
 /* Steadying takes registers, which would slow every other store. */
-template <bool STEADIES> static void store_tile_as(const tx_task *task, cudaStream_t stream, tx_tile tile)
+template <bool STEADIES>
+static void store_tile_as(const tx_task *task, cudaStream_t stream, tx_tile tile)
 {
     for_each_cell(
         task, stream, task->rect.width, task->rect.height, CELL {
             const tx_store *store = &task->stage.store;
-            bool to_luma = task->stage.to_luma;
+            bool mixes = task->stage.mixing != TX_MIX_NOTHING;
             ptrdiff_t offset =
-                y * tile.stride + (ptrdiff_t)x * (to_luma ? task->stage.load.bands : store->bands);
+                y * tile.stride + (ptrdiff_t)x * (mixes ? task->stage.load.bands : store->bands);
             real *values = tile.values + offset;
-            if (to_luma)
-                tx_take_luma(values, 1, task->stage.load.bands);
+            tx_mix(task, values, 1);
             uint8_t *dst = tx_task_texel(task, task->rect.x + x, task->rect.y + y);
             real *missing = tile.missing ? tile.missing + offset : nullptr;
             if (store->lowered)

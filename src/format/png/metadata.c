@@ -1,7 +1,6 @@
 #include "format/png/metadata.h"
 
-#include "meta/core/content.h"
-#include "meta/texts.h"
+#include "meta/exif/block.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -44,26 +43,6 @@ static void read_signalling(png_structp png, png_infop info, struct tx_metadata 
             memcpy(metadata->signalling[i].data, chunk->data,
                    metadata->signalling[i].size = sizes[i]);
     }
-}
-
-static void read_exif(struct tx_metadata *metadata, const uint8_t *bytes, size_t size,
-                      const char *path)
-{
-    static const char jpeg_prefix[] = "Exif\0";
-    size_t skip = size > sizeof jpeg_prefix && memcmp(bytes, jpeg_prefix, sizeof jpeg_prefix) == 0
-                      ? sizeof jpeg_prefix
-                      : 0;
-    struct tx_container container = {.memory = bytes + skip, .size = size - skip};
-    struct tx_directory directory = {0};
-    struct tx_error err;
-    if (!tx_container_open(&container, &err) ||
-        !tx_directory_read(&container, container.first_directory, &directory, &err) ||
-        !tx_metadata_read_directory(metadata, &directory, &err)) {
-        tx_tags_free(&metadata->tags[TX_TAGS_MAIN]);
-        tx_notice(path, "its EXIF is damaged, and is left out");
-    }
-    tx_tags_remove_kind(&metadata->tags[TX_TAGS_MAIN], TX_TAG_GEO);
-    tx_directory_free(&directory);
 }
 
 /* Decodes into `bytes`, which is as long as the text. Returns their number. */
@@ -110,7 +89,7 @@ static bool read_raw_block(struct tx_metadata *metadata, const png_text *text, b
     else if (strcasecmp(name, "exif") != 0 && strcasecmp(name, "APP1") != 0)
         tx_metadata_lose(metadata, "a raw profile");
     else if (!has_exif)
-        read_exif(metadata, bytes, size, path);
+        tx_exif_read(metadata, bytes, size, path);
     free(bytes);
     return true;
 }
@@ -185,7 +164,7 @@ static void read_resolution(png_structp png, png_infop info, struct tx_metadata 
         metadata->resolution = (struct tx_resolution){x / 100.0, y / 100.0, RESUNIT_CENTIMETER};
 }
 
-bool tx_png_read_metadata(png_structp png, png_infop info, const char *path, struct tx_image *image,
+bool tx_png_read_metadata(png_structp png, png_infop info, const char *path,
                           struct tx_metadata **result, struct tx_error *err)
 {
     if (!tx_metadata_create(result, err))
@@ -195,7 +174,7 @@ bool tx_png_read_metadata(png_structp png, png_infop info, const char *path, str
 
     const png_unknown_chunk *exif = find_chunk(png, info, "eXIf");
     if (exif)
-        read_exif(metadata, exif->data, exif->size, path);
+        tx_exif_read(metadata, exif->data, exif->size, path);
     if (!read_texts(png, info, metadata, path, err))
         return false;
     read_colour(png, info, metadata);
@@ -203,8 +182,7 @@ bool tx_png_read_metadata(png_structp png, png_infop info, const char *path, str
     read_resolution(png, info, metadata);
     if (png_get_valid(png, info, PNG_INFO_pCAL | PNG_INFO_sCAL))
         tx_metadata_lose(metadata, "the pCAL or sCAL calibration");
-    image->metadata = metadata;
-    return tx_metadata_check(metadata, err);
+    return true;
 }
 
 static void set_text(png_structp png, png_infop info, const struct tx_text *text)
@@ -340,51 +318,12 @@ static void write_resolution(png_structp png, png_infop info, const struct tx_me
     }
 }
 
-/* Leaves what has no chunk of its own. False if that is nothing. */
-static bool reduce_to_exif(struct tx_metadata *metadata, int orientation)
-{
-    struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
-    tx_tags_remove_kind(tags, TX_TAG_COLOUR);
-    tx_tags_remove(tags, TIFFTAG_XMLPACKET);
-    tx_tags_remove(tags, TIFFTAG_PHOTOSHOP);
-    tx_tags_remove(tags, TIFFTAG_RICHTIFFIPTC);
-    tx_tags_remove(tags, TX_TAG_GDAL_METADATA);
-    if (orientation != ORIENTATION_TOPLEFT)
-        tx_tags_set_short(tags, TIFFTAG_ORIENTATION, orientation);
-    bool needed = tx_metadata_has_exif(metadata) || metadata->tags[TX_TAGS_GPS].count;
-    for (int i = 0; i < tags->count; i++)
-        needed |= metadata->from_picture || !tx_keyword_of_tag(tags->items[i].id);
-    return needed;
-}
-
-static bool put_exif(const struct tx_metadata *metadata, char **bytes, size_t *size,
-                     struct tx_error *err)
-{
-    static const char header[8] = "II*";
-    struct tx_directory_sink sink = {.stream = open_memstream(bytes, size)};
-    if (!sink.stream)
-        return tx_fail_memory(err);
-    fwrite(header, sizeof header, 1, sink.stream);
-    struct tx_tags tags = {0};
-    bool ok = tx_metadata_put(metadata, &sink, &tags, err);
-    uint32_t first = (uint32_t)tx_directory_put(&sink, &tags, 0);
-    tx_tags_free(&tags);
-    if (!tx_close_memory_stream(sink.stream, err))
-        return false;
-    memcpy(*bytes + sizeof header - sizeof first, &first, sizeof first);
-    return ok;
-}
-
 static bool write_exif(png_structp png, png_infop info, const struct tx_image *image,
                        struct tx_error *err)
 {
-    struct tx_metadata *rest;
-    if (!tx_metadata_copy(image->metadata, &rest, err))
-        return false;
-    char *bytes = NULL;
-    size_t size = 0;
-    bool ok = !reduce_to_exif(rest, image->orientation) || put_exif(rest, &bytes, &size, err);
-    tx_metadata_free(rest);
+    char *bytes;
+    size_t size;
+    bool ok = tx_exif_write(image, TX_HAS_TEXTS | TX_HAS_RESOLUTION, &bytes, &size, err);
     if (ok && size)
         png_set_eXIf_1(png, info, (png_uint_32)size, (png_bytep)bytes);
     free(bytes);

@@ -8,9 +8,8 @@
 /* Call before libpng reads: asks it to keep the chunks that it may not know. */
 void tx_png_keep_metadata(png_structp png);
 
-/* Call once libpng has read all the chunks. Sets the image's orientation and metadata; the caller
- * frees *metadata, even after a failure. */
-bool tx_png_read_metadata(png_structp png, png_infop info, const char *path, struct tx_image *image,
+/* Call once libpng has read all the chunks. The caller frees *metadata, even after a failure. */
+bool tx_png_read_metadata(png_structp png, png_infop info, const char *path,
                           struct tx_metadata **metadata, struct tx_error *err);
 
 /* Call after png_set_IHDR and before png_write_info. */

@@ -2,11 +2,11 @@
 #include "codec/inflate.h"
 #include "format/damage.h"
 #include "format/format.h"
+#include "format/picture.h"
 #include "format/png/file.h"
 #include "format/png/metadata.h"
 #include "format/png/png.h"
 #include "meta/core/content.h"
-#include "meta/geo/sidecars.h"
 
 #include <png.h>
 #include <stdlib.h>
@@ -212,21 +212,14 @@ static bool describe(struct pass *pass, void *context)
     }
     notice_losses(pass, file);
     const struct tx_input *input = file->input;
-    if (!tx_png_read_metadata(pass->png, pass->info, input->path, image, &file->metadata,
-                              pass->err) ||
-        !tx_sidecars_read(input->path, input->sidecars, file->metadata, image, pass->err))
+    if (!tx_png_read_metadata(pass->png, pass->info, input->path, &file->metadata, pass->err))
         return false;
-    image->orientation = tx_metadata_orientation(file->metadata);
     if (*file->map.unknown)
         tx_metadata_lose(file->metadata, "the PNG chunk%s%s", file->map.unknown[5] ? "s" : "",
                          file->map.unknown);
     if (pass->too_many_texts)
         tx_metadata_lose(file->metadata, "the texts past the limit of 20,000");
-    if (input->sidecars & 1U << TX_SIDECAR_MASK)
-        return tx_fail(
-            pass->err,
-            "it has a .msk, which texel reads only beside a TIFF; gdal_translate makes one");
-    return true;
+    return tx_picture_finish_metadata(input, file->metadata, image, pass->err);
 }
 
 static void close_reader(struct tx_reader *reader)
@@ -253,13 +246,9 @@ static bool open_reader(const struct tx_input *input, const struct tx_read_optio
     struct tx_png_file *file = calloc(1, sizeof *file);
     if (!file)
         return tx_fail_memory(err);
-    file->reader = (struct tx_reader){
-        .format = &tx_png_format,
-        .shape.page_count = 1,
-        .shape.has_levels = input->sidecars & 1U << TX_SIDECAR_OVERVIEWS,
-        .open_page = tx_png_open_page,
-        .close = close_reader,
-    };
+    file->reader = tx_picture_reader(&tx_png_format, input);
+    file->reader.open_page = tx_png_open_page;
+    file->reader.close = close_reader;
     file->input = input;
     file->memory = options->memory;
     if (!check_signature(input, err) || !tx_png_map_chunks(input, &file->map, err) ||

@@ -1,10 +1,13 @@
 /* Photoshop's image resources: blocks of "8BIM", an id, a name and data, each padded to even. */
+#include "meta/exif/photoshop.h"
+
 #include "meta/core/follow.h"
 
 #include <endian.h>
 
 enum {
     RESOLUTION = 0x03ed,
+    IPTC = 0x0404,
     GUIDES = 0x0408,
     OLD_THUMBNAIL = 0x0409,
     THUMBNAIL = 0x040c,
@@ -105,4 +108,24 @@ bool tx_photoshop_follow(struct tx_follow *follow, struct tx_error *err)
     else
         tx_tags_remove(follow->tags, TIFFTAG_PHOTOSHOP);
     return tx_tags_check(follow->tags, err);
+}
+
+void tx_photoshop_put(const struct tx_tags *tags, FILE *stream)
+{
+    const struct tx_tag *own = tx_tags_find(tags, TIFFTAG_PHOTOSHOP);
+    const struct tx_tag *iptc = tx_tags_find(tags, TIFFTAG_RICHTIFFIPTC);
+    struct resource resource;
+    size_t size = own ? tx_tag_size(own) : 0;
+    for (size_t at = 0; own && parse_resource((uint8_t *)own->data + at, size - at, &resource);
+         at += resource.size) {
+        fwrite((uint8_t *)own->data + at, 1, resource.size, stream);
+        fwrite("", 1, resource.size % 2, stream);
+        iptc = resource.id == IPTC ? NULL : iptc;
+    }
+    if (!iptc)
+        return;
+    size = tx_tag_size(iptc);
+    fwrite((uint8_t[]){'8', 'B', 'I', 'M', IPTC >> 8, IPTC & 0xff, 0, 0}, 1, 8, stream);
+    fwrite(&(uint32_t){htobe32((uint32_t)size)}, sizeof(uint32_t), 1, stream);
+    fwrite(iptc->data, 1, size + size % 2, stream);
 }

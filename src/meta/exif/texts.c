@@ -1,4 +1,4 @@
-#include "meta/texts.h"
+#include "meta/exif/texts.h"
 
 #include "meta/core/follow.h"
 #include "meta/geo/gdal.h"
@@ -104,9 +104,36 @@ static bool move_texts_to_tags(struct tx_metadata *metadata, struct tx_error *er
     return ok;
 }
 
+bool tx_texts_to_exif(struct tx_metadata *metadata, struct tx_error *err)
+{
+    struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
+    for (const struct tx_text *text = metadata->texts;
+         text < metadata->texts + metadata->text_count; text++) {
+        int id = tag_of_keyword(text->keyword);
+        if (id && !tx_tags_find(tags, id) && !set_tag(tags, id, text, err))
+            return false;
+    }
+    return true;
+}
+
+void tx_mention_unheld(const struct tx_metadata *metadata, const char *held, const char *path,
+                       const char *format)
+{
+    bool texts = false;
+    for (int i = 0; i < metadata->text_count; i++) {
+        const char *keyword = metadata->texts[i].keyword;
+        texts |= !tag_of_keyword(keyword) && !(held && strcmp(keyword, held) == 0);
+    }
+    if (texts)
+        tx_notice(path, "dropped some texts: %s cannot hold them", format);
+    if (metadata->signalling[0].size &&
+        !tx_tags_find(&metadata->tags[TX_TAGS_MAIN], TIFFTAG_ICCPROFILE))
+        tx_notice(path, "dropped the colour space in cICP: %s cannot hold it", format);
+}
+
 /* TIFF says ASCII; files hold UTF-8, or else most often Latin-1. */
-static bool add_text(struct tx_metadata *metadata, const char *keyword, const char *value,
-                     struct tx_error *err)
+bool tx_add_plain_text(struct tx_metadata *metadata, const char *keyword, const char *value,
+                       struct tx_error *err)
 {
     char *language = !is_ascii(value) && is_utf8(value) ? "" : NULL;
     return tx_metadata_add_text(
@@ -142,7 +169,7 @@ static bool move_tags_to_texts(struct tx_metadata *metadata, struct tx_error *er
     bool ok = true;
     for (size_t i = 0; ok && i < TX_COUNT(tag_keywords); i++) {
         const char *value = tx_tags_text(tags, tag_keywords[i].id);
-        ok = !value || !*value || add_text(metadata, tag_keywords[i].keyword, value, err);
+        ok = !value || !*value || tx_add_plain_text(metadata, tag_keywords[i].keyword, value, err);
     }
     struct tx_xml *document = tx_gdal_parse(metadata);
     for (struct tx_xml *item = tx_gdal_first_item(document); ok && item;
@@ -151,7 +178,7 @@ static bool move_tags_to_texts(struct tx_metadata *metadata, struct tx_error *er
         if (!is_keyword(name) || item->attribute_count > 1 || !*tx_xml_text(item))
             continue;
         unescape(item->first->text);
-        ok = add_text(metadata, name, item->first->text, err);
+        ok = tx_add_plain_text(metadata, name, item->first->text, err);
     }
     tx_xml_free(document);
     return ok;
