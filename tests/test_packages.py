@@ -51,7 +51,19 @@ def test_install(build, tmp_path):
 def test_the_deb_names_its_libraries(build, tmp_path):
     package = pack(build, "DEB", tmp_path, "dpkg-shlibdeps", "file")
     depends = run("dpkg-deb", "--field", package, "Depends")
-    for name in ["libc6", "png", "tiff", "jpeg", "webp", "isal", "deflate", "zlib", "lcms2", "expat", "jansson"]:
+    for name in [
+        "libc6",
+        "png",
+        "tiff",
+        "jpeg",
+        "webp",
+        "isal",
+        "deflate",
+        "zlib",
+        "lcms2",
+        "expat",
+        "jansson",
+    ]:
         assert name in depends
     assert "cuda" not in depends and "nvidia" not in depends
     run("dpkg-deb", "--extract", package, tmp_path / "root")

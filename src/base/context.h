@@ -2,7 +2,8 @@
  * signal, and two contexts in one process do not affect each other.
  *
  * A thread enters a context before it calls the engine. A pool's threads enter that of the thread
- * whose work they join. Inside, numbers are read and written as in C, whatever the program's locale. */
+ * whose work they join. Inside, numbers are read and written as in C, whatever the program's
+ * locale. */
 #pragma once
 
 #include "base/error.h"

@@ -75,14 +75,13 @@ static void inspect(struct tx_worker *, void *context, size_t index)
         item->version ^= tx_sidecars_stamp(item->input);
     const struct tx_format *named = tx_format_of_name(item->input);
     bool looks_like_image = named && !tx_is_dump(named) && (regular || !found);
-    if (item->walked && inspection->only &&
-        !is_among(item->format ? item->format : named, inspection->only)) {
-        item->state = TX_ITEM_NO_IMAGE;
-    } else if (item->walked && regular && !item->format && is_foreign_image(item->input)) {
+    bool unwanted =
+        inspection->only && !is_among(item->format ? item->format : named, inspection->only);
+    if (item->walked && !unwanted && regular && !item->format && is_foreign_image(item->input)) {
         tx_fail_foreign(item->input, &cause);
         tx_item_fail(item, &cause);
     } else if (item->walked &&
-               ((!item->format && !looks_like_image) || is_companion(item->input))) {
+               (unwanted || (!item->format && !looks_like_image) || is_companion(item->input))) {
         item->state = TX_ITEM_NO_IMAGE;
     } else if (!found) {
         tx_item_fail(item, &cause);

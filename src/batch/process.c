@@ -51,7 +51,9 @@ static bool check_format(const struct tx_job_spec *spec, const struct tx_format 
         return tx_fail_usage(err, "--tile and --pyramid are for TIFF, but the output is %s",
                              format->name);
     if (spec->lossy.quality && !format->holds.quality)
-        return tx_fail_usage(err, "--quality is for JPEG and WebP, but the output is %s",
+        return tx_fail_usage(err,
+                             "--quality is for JPEG and WebP, but the output is %s; convert it "
+                             "with --format, or leave it out with --only",
                              format->name);
     if ((spec->lossy.chroma || spec->lossy.progressive) && !format->holds.scans)
         return tx_fail_usage(err, "--chroma and --progressive are for JPEG, but the output is %s",
@@ -92,11 +94,21 @@ static bool record_output(const struct tx_batch *batch, const struct tx_item *it
            tx_blame(err, item->output);
 }
 
+/* A name that only repeats the input's wrong extension does not ask for a lossy format. */
+static const struct tx_format *format_to_write(const struct tx_batch *batch,
+                                               const struct tx_item *item,
+                                               const struct tx_format *own)
+{
+    bool repeats = !batch->spec->format && (batch->folder || !batch->options->output) &&
+                   item->format == tx_format_of_name(item->input);
+    return !item->format || (repeats && item->format->holds.quality) ? own : item->format;
+}
+
 static bool write_output(const struct tx_batch *batch, const struct tx_item *item,
                          struct tx_sequence *sequence, struct tx_worker *worker,
                          struct tx_written *written, struct tx_error *err)
 {
-    const struct tx_format *format = item->format ? item->format : sequence->file->reader->format;
+    const struct tx_format *format = format_to_write(batch, item, sequence->file->reader->format);
     if (!check_format(batch->spec, format, err) ||
         (batch->folder && !tx_make_parents(item->output, err)))
         return false;

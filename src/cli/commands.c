@@ -54,7 +54,8 @@ enum tx_exit tx_perform(struct tx_invocation *invocation, struct tx_worker *work
 enum tx_exit tx_execute(int argc, char **argv, const struct tx_invocation *outer,
                         struct tx_worker *worker)
 {
-    struct tx_invocation invocation = outer ? tx_invocation_within(outer) : (struct tx_invocation){};
+    struct tx_invocation invocation =
+        outer ? tx_invocation_within(outer) : (struct tx_invocation){};
     struct tx_error err;
     enum tx_exit status = TX_EXIT_OK;
     if (!tx_parse_command_line(&invocation, argc, argv, &err) ||

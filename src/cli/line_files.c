@@ -7,8 +7,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-/* Sidecars share a name with their image up to its first dot, and a file system may not tell capitals
- * apart. An OME file may take its description from any other in its folder. */
+/* Sidecars share a name with their image up to its first dot, and a file system may not tell
+ * capitals apart. An OME file may take its description from any other in its folder. */
 static bool hash_family(const char *path, uint64_t *hash)
 {
     struct stat folder;

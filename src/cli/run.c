@@ -52,6 +52,16 @@ static bool more_is_at_hand(const char *path)
                                   : stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+static bool reads_standard_input(char *const *words)
+{
+    for (; words[0] && words[1]; words++)
+        if (strcmp(words[1], "-") == 0 && strcmp(words[0], "-o") != 0 &&
+            strcmp(words[0], "--output") != 0 && strcmp(words[0], "--report") != 0 &&
+            strcmp(words[0], "--junit") != 0)
+            return true;
+    return false;
+}
+
 static bool take_line(void *context, char *line, size_t number, struct tx_error *err)
 {
     struct tx_script *script = context;
@@ -63,9 +73,13 @@ static bool take_line(void *context, char *line, size_t number, struct tx_error 
         memmove((void *)words, (void *)(words + 1), count * sizeof *words);
     const char *complaint = NULL;
     if (count < 0)
-        complaint = "a quote is not closed, or the line ends in a backslash; a command takes one line";
+        complaint =
+            "a quote is not closed, or the line ends in a backslash; a command takes one line";
     else if (count && strcmp(words[0], tx_run_command.name) == 0)
         complaint = "run cannot be used within run";
+    else if (count && strcmp(script->invocation->batch.inputs[0], "-") == 0 &&
+             reads_standard_input(words))
+        complaint = "standard input holds the script, so a line cannot read it";
     if (count) {
         ok = tx_script_add(script, number, text, words, complaint, err);
     } else {
@@ -98,7 +112,8 @@ const struct tx_command tx_run_command = {
     .operands = "FILE",
     .summary = "run a file of commands in one process",
     .description = "Runs one texel command a line, so that start-up and CUDA are paid "
-                   "for once. A line may read what an earlier one wrote; lines that do not depend on each other run together. Quotes work as in a shell "
+                   "for once. A line may read what an earlier one wrote; lines that do not depend "
+                   "on each other run together. Quotes work as in a shell "
                    "and # starts a comment, but no shell is involved and nothing is expanded. "
                    "Options given here are the defaults of every line. A line that fails is "
                    "reported and the rest go on; the status is the worst of them.",

@@ -45,7 +45,8 @@ static enum tx_exit execute(const struct tx_script *script, struct tx_script_lin
                             : tx_execute(line->word_count, line->words, script->invocation, worker);
 }
 
-static void run_line(struct tx_script *script, struct tx_script_line *line, struct tx_worker *worker)
+static void run_line(struct tx_script *script, struct tx_script_line *line,
+                     struct tx_worker *worker)
 {
     const struct tx_context *outer = tx_context();
     struct tx_voice voice = {.origin = line->origin};

@@ -18,7 +18,8 @@ static struct tx_packed_layout layout_of(const struct tx_trial *trial)
     const struct tx_coding *coding = &trial->coding;
     int width = (int)trial->row_size / coding->sample_size / coding->channels;
     return (struct tx_packed_layout){
-        .prediction = coding->prediction == TX_PREDICT_PNG_NONE ? TX_PREDICT_PNG : coding->prediction,
+        .prediction =
+            coding->prediction == TX_PREDICT_PNG_NONE ? TX_PREDICT_PNG : coding->prediction,
         .width = width,
         .height = trial->rows,
         .channels = coding->channels,
@@ -50,7 +51,8 @@ static bool check_trial(struct checker *self, int number, struct tx_error *err)
     struct tx_packed_layout layout = layout_of(&trial);
     struct tx_chunk *chunk = &self->chunk;
     if (!tx_trial_fill(&trial, number, &self->samples, err) ||
-        !tx_deflate_chunk(&trial.coding, self->samples.data, trial.row_size, trial.rows, chunk, err))
+        !tx_deflate_chunk(&trial.coding, self->samples.data, trial.row_size, trial.rows, chunk,
+                          err))
         return false;
     bool png = tx_layout_is_png(&layout);
     if (png)

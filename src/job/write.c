@@ -1,6 +1,7 @@
 #include "job/write.h"
 
 #include "base/matrix.h"
+#include "format/copier.h"
 #include "input/recolour.h"
 #include "job/agreement.h"
 #include "job/overviews.h"
@@ -62,6 +63,23 @@ static bool keeps_format(const struct write_pipeline *self)
     return self->sequence->file->reader->format == self->destination->format;
 }
 
+/* Whether a format that can be lossy is to hold just the samples that it does already. */
+static bool keeps_samples(const struct write_pipeline *self, const struct tx_planned_page *planned)
+{
+    const struct tx_job_spec *spec = self->sequence->spec;
+    return self->holds->quality && keeps_format(self) && !planned->plan.samples_changed &&
+           planned->plan.image.channels == planned->page->image.channels && !spec->salvage &&
+           !spec->lossy.quality && !spec->lossy.chroma;
+}
+
+/* And all else too, so that nothing need be lost that texel does not understand. */
+static bool keeps_file(const struct write_pipeline *self, const struct tx_planned_page *planned)
+{
+    const struct tx_job_spec *spec = self->sequence->spec;
+    return keeps_samples(self, planned) && !spec->strip && !spec->lossy.progressive &&
+           !planned->file->input.sidecars;
+}
+
 static bool plan_page(struct write_pipeline *self, struct tx_worker *worker, int index,
                       struct tx_planned_page *planned, struct tx_error *err)
 {
@@ -115,7 +133,7 @@ static bool follow_metadata(const struct write_pipeline *self, int index,
         .stacked = sequence->path_count > 1,
     };
     memcpy(change.matrix, plan->matrix, sizeof change.matrix);
-    if (self->holds->metadata != TX_NO_METADATA &&
+    if (self->holds->metadata != TX_NO_METADATA && !keeps_file(self, planned) &&
         !tx_metadata_follow(&change, &state->metadata, err))
         return false;
     plan->image.metadata = state->metadata;
@@ -169,10 +187,7 @@ static bool open_writer(struct write_pipeline *self, const struct tx_planned_pag
                                : spec->compression;
     options->lossy = spec->lossy;
     options->memory = spec->read.memory;
-    if (keeps_format(self) && !first->plan.samples_changed && !spec->salvage &&
-        image->model == page->image.model && image->channels == page->image.channels &&
-        !spec->lossy.quality && !spec->lossy.chroma)
-        options->same_samples = &first->file->input;
+    options->same_samples = keeps_samples(self, first) ? &first->file->input : NULL;
     if (has_layout) {
         options->input_predicted = page->predicted;
         options->stays_plain =
@@ -193,7 +208,8 @@ static bool open_writer(struct write_pipeline *self, const struct tx_planned_pag
     self->file =
         (struct tx_output_file){self->destination->fd, first->path, self->sequence->page_count, 0};
     return (!has_layout || estimate_size(self, &first->plan, &self->file.sample_size, err)) &&
-           (self->destination->format->open_writer(&self->file, options, &self->writer, err) ||
+           ((keeps_file(self, first) ? tx_open_copier : self->destination->format->open_writer)(
+                &self->file, options, &self->writer, err) ||
             tx_blame(err, self->destination->path));
 }
 

@@ -8,6 +8,8 @@ static double default_border(const struct tx_plan *plan, int band)
     const struct tx_image *image = &plan->image;
     if (image->has_nodata || plan->source.mask || tx_metadata_is_georeferenced(image->metadata))
         return NAN;
+    if (plan->awaits_background && image->alpha < 0)
+        return NAN;
     if (image->model == TX_MODEL_LAB && plan->lab_offset && (band == 1 || band == 2))
         return (tx_image_full_scale(image) + 1) / 2;
     return plan->source.bits == 1 && image->model == TX_MODEL_GREY && !plan->is_measure ? 255 : 0;
@@ -44,7 +46,7 @@ bool tx_resolve_border(const struct tx_plan *plan, const struct tx_step *step, d
                     : count == 1 ? step->border[0]
                     : c < count  ? step->border[c]
                                  : tx_image_full_scale(image);
-        if (!step->border_checked && !check_value(image, border[c], err))
+        if (!step->border_checked && !plan->wants_colours && !check_value(image, border[c], err))
             return false;
     }
 

@@ -192,6 +192,7 @@ bool tx_add_filter(struct tx_plan *plan, enum tx_stage_kind kind, const struct t
     struct tx_image *image = &plan->image;
     if (step->linear && (image->model == TX_MODEL_CMYK || image->model == TX_MODEL_LAB))
         return tx_fail(err, "--linear is for grey and RGB images, not CMYK or Lab");
+    plan->wants_colours |= image->model == TX_MODEL_PALETTE;
     /* The curve applies to straight colours. */
     if (step->linear && image->premultiplied && !tx_straighten(plan, err))
         return false;
@@ -209,7 +210,6 @@ bool tx_add_filter(struct tx_plan *plan, enum tx_stage_kind kind, const struct t
         stage->store.steadies = tx_filter_traits(step->filter) & TX_RINGS;
         plan->alpha_weighed = true;
     }
-    plan->wants_colours |= image->model == TX_MODEL_PALETTE;
     plan->default_filter |= !step->filter_given && kind != TX_STAGE_GRADIENT;
     plan->weighed = plan->samples_changed = true;
     image->significant_bits = 0;

@@ -25,11 +25,12 @@ struct tx_plan {
     bool precise; /* every pass computes in double */
     bool retyped; /* the output will be on another scale */
     bool may_miss;
-    bool weighed;         /* some filter mixed texels */
-    bool alpha_weighed;   /* and did so by their alpha */
-    bool wants_colours;   /* this plan is void: it needs the page's palette expanded */
-    bool default_filter;  /* one such filter was not the user's choice */
-    bool nodata_unmarked; /* the texture unit took it for a number, so floats still hold it */
+    bool awaits_background; /* this step or a later one lays the image over a colour */
+    bool weighed;           /* some filter mixed texels */
+    bool alpha_weighed;     /* and did so by their alpha */
+    bool wants_colours;     /* this plan is void: it needs the page's palette expanded */
+    bool default_filter;    /* one such filter was not the user's choice */
+    bool nodata_unmarked;   /* the texture unit took it for a number, so floats still hold it */
     bool inexact; /* a GPU whose texture unit is not the model's may differ in the last place */
     bool alpha_assumed; /* the format takes a band for alpha that was not */
     bool narrowed;      /* the output has coarser steps than the result */

@@ -66,9 +66,13 @@ bool tx_plan_steps(struct tx_plan *plan, const struct tx_request *request,
     if (image->orientation != 1 && !request->no_orient && !turn_upright(plan, err))
         return false;
     tx_matrix_invert(plan->matrix, plan->to_stored);
-    for (int i = 0; i < request->step_count && !plan->wants_colours; i++)
+    for (int i = 0; i < request->step_count && !plan->wants_colours; i++) {
+        plan->awaits_background = false;
+        for (int later = i; later < request->step_count; later++)
+            plan->awaits_background |= request->steps[later].copy.background.count > 0;
         if (!planners[request->steps[i].kind](plan, &request->steps[i], err))
             return false;
+    }
     return true;
 }
 

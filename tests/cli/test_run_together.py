@@ -69,3 +69,9 @@ def test_an_interruption_leaves_nothing_half_done(texel, tmp_path):
     os.kill(run.pid, signal.SIGINT)
     assert run.communicate()[1] == b"" and run.returncode == -signal.SIGINT
     assert not leftovers(tmp_path) and not (tmp_path / "out399.png").exists()
+
+
+def test_a_line_cannot_swallow_the_script(texel, tmp_path):
+    make_inputs(tmp_path, ["a.png"])
+    done = texel("run -", input="copy - -o b.png\ncopy a.png -o c.png\n", status=2)
+    assert "holds the script" in done.stderr and (tmp_path / "c.png").exists()

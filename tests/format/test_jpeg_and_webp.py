@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import pyvips
 import tifffile
-from PIL import Image, ImageCms, JpegImagePlugin
+from PIL import Image, ImageCms, JpegImagePlugin, PngImagePlugin
 
 from batches import statuses, visible
 from outside import tool
@@ -130,7 +130,7 @@ def test_lossy_webp_is_copied_as_it_is_coded(texel, tmp_path):
         < 9
     )
     assert np.array_equal(read(texel, "lossy.webp"), samples(tmp_path / "lossy.webp"))
-    texel("copy lossy.webp -o copy.webp")
+    texel("copy --strip lossy.webp -o copy.webp")
     assert (tmp_path / "copy.webp").read_bytes() == (tmp_path / "lossy.webp").read_bytes()
 
 
@@ -279,3 +279,34 @@ def test_compare_reads_them_and_draws_in_them(texel, tmp_path, kind):
     texel(f"compare a.{kind} same.png")
     texel(f"compare a.{kind} other.png -o difference.{kind}", status=1)
     assert Image.open(tmp_path / f"difference.{kind}").width > 131
+
+
+def test_what_follows_a_jpeg_is_kept_by_a_copy_and_else_mentioned(texel, tmp_path):
+    camera = "http://ns.google.com/photos/1.0/camera/"
+    xmp = f'<x xmlns:GCamera="{camera}" GCamera:MicroVideoOffset="900"/>'.encode()
+    whole = encoded(photo(), "jpeg", xmp=xmp) + b"ftypmp42." * 100
+    (tmp_path / "in.jpg").write_bytes(whole)
+    assert not texel("copy --in-place in.jpg").stderr
+    assert (tmp_path / "in.jpg").read_bytes() == whole
+    for command in ("resize -s 50%", "copy --progressive"):
+        assert "video" in texel(command, "in.jpg -o out.jpg").stderr
+        assert b"MicroVideo" not in (tmp_path / "out.jpg").read_bytes()
+    (tmp_path / "in.jpg").write_bytes(encoded(photo(), "jpeg") + bytes(50))
+    assert not texel("resize -s 50% in.jpg -o out.jpg").stderr
+
+
+def test_a_wrong_extension_does_not_make_a_file_lossy(texel, tmp_path):
+    photo().save(tmp_path / "a.jpg", "png")
+    texel("copy --flip x a.jpg -o out/")
+    texel("copy --flip x --in-place a.jpg")
+    texel("copy a.jpg -o asked.jpg")
+    formats = [Image.open(tmp_path / name).format for name in ("out/a.jpg", "a.jpg", "asked.jpg")]
+    assert formats == ["PNG", "PNG", "JPEG"]
+
+
+@pytest.mark.parametrize(("gamma", "told"), [(100000, True), (45455, False)])
+def test_a_gamma_that_viewers_will_miss_is_mentioned(texel, tmp_path, gamma, told):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"gAMA", gamma.to_bytes(4))
+    photo().save(tmp_path / "in.png", pnginfo=chunks)
+    assert ("gamma" in texel("copy in.png -o out.jpg").stderr) == told

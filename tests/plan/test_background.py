@@ -57,3 +57,21 @@ def test_a_colour_that_is_none_is_refused(texel, tmp_path, colour, status):
     assert "--background" in texel.refuses(
         "copy in.png -o out.png --background", [colour], status=status
     )
+
+
+@pytest.mark.parametrize(
+    "steps",
+    ["resize -s 30x30 --fit pad + copy", "warp --rotate 30 + copy", "copy --crop 30x30-9-9"],
+)
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P"])
+def test_it_shows_wherever_the_image_does_not_reach(texel, tmp_path, steps, mode):
+    Image.new("RGB", (30, 16), (255, 0, 0)).convert(mode).save(tmp_path / "in.png")
+    texel(steps, "--background white in.png -o out.png")
+    result = Image.open(tmp_path / "out.png")
+    assert result.getpixel((0, 0)) == (255, 255, 255) and result.getpixel((15, 15)) == (255, 0, 0)
+
+
+def test_the_border_of_a_filtered_palette_is_a_colour(texel, tmp_path):
+    Image.new("RGB", (30, 16), (255, 0, 0)).quantize(2).save(tmp_path / "in.png")
+    texel("warp --rotate 30 --border 255 in.png -o out.png")
+    assert Image.open(tmp_path / "out.png").getpixel((0, 0)) == (255, 255, 255)

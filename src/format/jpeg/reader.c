@@ -1,3 +1,4 @@
+#include "base/io.h"
 #include "format/format.h"
 #include "format/jpeg/jpeg.h"
 #include "format/jpeg/metadata.h"
@@ -116,6 +117,33 @@ static void close_reader(struct tx_reader *reader)
     free(reader);
 }
 
+/* Whether anything but padding follows the end marker, as a motion photo's video does. Coded data
+ * never looks like that marker, so the first one after the header is it. */
+static bool has_trailer(const struct tx_jpeg_decoder *decoder)
+{
+    static const uint8_t end[] = {0xff, JPEG_EOI};
+    const struct tx_input *input = decoder->input;
+    uint8_t block[1 << 16];
+    struct tx_error ignored;
+    if (!tx_read_at(input->fd, block, sizeof end, input->size - sizeof end, &ignored) ||
+        memcmp(block, end, sizeof end) == 0)
+        return false;
+    bool ended = false;
+    uint8_t last = 0;
+    for (uint64_t at = decoder->position - decoder->source.bytes_in_buffer; at < input->size;
+         at += sizeof block) {
+        size_t size = TX_MIN(sizeof block, input->size - at);
+        if (!tx_read_at(input->fd, block, size, at, &ignored))
+            return false;
+        for (size_t i = 0; i < size; last = block[i++]) {
+            if (ended && block[i] > ' ' && block[i] != UINT8_MAX)
+                return true;
+            ended |= last == end[0] && block[i] == end[1];
+        }
+    }
+    return false;
+}
+
 static bool describe(struct jpeg_reader *self, struct tx_jpeg_decoder *decoder,
                      struct tx_error *err)
 {
@@ -130,8 +158,11 @@ static bool describe(struct jpeg_reader *self, struct tx_jpeg_decoder *decoder,
     self->encoding = jpeg->arith_code         ? "jpeg, arithmetic"
                      : jpeg->progressive_mode ? "jpeg, progressive"
                                               : "jpeg";
-    return tx_metadata_create(&self->metadata, err) &&
-           tx_jpeg_read_metadata(decoder, self->metadata, err) &&
+    if (!tx_metadata_create(&self->metadata, err))
+        return false;
+    if (has_trailer(decoder))
+        tx_metadata_lose(self->metadata, "a video or other data after the image");
+    return tx_jpeg_read_metadata(decoder, self->metadata, err) &&
            tx_picture_finish_metadata(self->input, self->metadata, &self->image, err);
 }
 

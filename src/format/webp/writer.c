@@ -88,6 +88,7 @@ static bool code_picture(struct webp_writer *self, WebPMux *chunks, struct tx_er
     ok = ok && WebPEncode(&config, &self->picture) &&
          WebPMuxSetImage(chunks, &(WebPData){coded.mem, coded.size}, true) == WEBP_MUX_OK;
     WebPMemoryWriterClear(&coded);
+    self->picture.custom_ptr = NULL;
     return ok || tx_fail(err, "cannot write it as WebP: libwebp gives error %d",
                          (int)self->picture.error_code);
 }

@@ -126,8 +126,15 @@ void tx_mention_unheld(const struct tx_metadata *metadata, const char *held, con
     }
     if (texts)
         tx_notice(path, "dropped some texts: %s cannot hold them", format);
-    if (metadata->signalling[0].size &&
-        !tx_tags_find(&metadata->tags[TX_TAGS_MAIN], TIFFTAG_ICCPROFILE))
+    const struct tx_tags *tags = &metadata->tags[TX_TAGS_MAIN];
+    double gamma = tx_tag_number(tx_tags_find(&metadata->tags[TX_TAGS_EXIF], EXIFTAG_GAMMA), 0);
+    double red_x = tx_tag_number(tx_tags_find(tags, TIFFTAG_PRIMARYCHROMATICITIES), 0);
+    bool unlike_srgb = fabs(gamma - 2.2) > 0.05 || fabs(red_x - 0.64) > 0.005;
+    if (unlike_srgb && !tx_tags_find(tags, TIFFTAG_ICCPROFILE))
+        tx_notice(path,
+                  "its gamma or primaries are not sRGB's, as viewers of a %s will take them to be",
+                  format);
+    if (metadata->signalling[0].size && !tx_tags_find(tags, TIFFTAG_ICCPROFILE))
         tx_notice(path, "dropped the colour space in cICP: %s cannot hold it", format);
 }
 

@@ -20,6 +20,7 @@ enum role {
     OF_TEXELS,  /* counted in texels */
     OF_FRAME,   /* counted in fractions of the whole picture */
     OF_COLOUR,
+    OF_FILE, /* points to more of the file, which is never carried over */
 };
 
 static const struct property {
@@ -47,10 +48,10 @@ static const struct property {
     {"http://ns.adobe.com/xap/1.0/g/img/", NULL, OF_SAMPLES},
     {"http://ns.google.com/photos/1.0/image/", NULL, OF_SAMPLES},
     {"http://ns.google.com/photos/1.0/depthmap/", NULL, OF_SAMPLES},
-    {"http://ns.google.com/photos/1.0/container/", NULL, OF_SAMPLES},
-    {"http://ns.google.com/photos/1.0/camera/", NULL, OF_SAMPLES},
-    {"http://ns.adobe.com/hdr-gain-map/1.0/", NULL, OF_SAMPLES},
-    {"http://ns.adobe.com/xmp/note/", "HasExtendedXMP", OF_SAMPLES},
+    {"http://ns.google.com/photos/1.0/container/", NULL, OF_FILE},
+    {"http://ns.google.com/photos/1.0/camera/", NULL, OF_FILE},
+    {"http://ns.adobe.com/hdr-gain-map/1.0/", NULL, OF_FILE},
+    {"http://ns.adobe.com/xmp/note/", "HasExtendedXMP", OF_FILE},
     {EXIF_SPACE, "SubjectArea", OF_TEXELS},
     {EXIF_SPACE, "SubjectLocation", OF_TEXELS},
     {EXIF_SPACE, "FocalPlaneXResolution", OF_TEXELS},
@@ -141,6 +142,8 @@ static const char *true_value(struct editor *editor, enum role role, const char 
         return follow->moved ? whole_number(editor, change->to->width) : old;
     case HEIGHT:
         return follow->moved ? whole_number(editor, change->to->height) : old;
+    case OF_FILE:
+        return NULL;
     case OF_SAMPLES:
         return change->samples_changed ? NULL : old;
     case OF_TEXELS:
