@@ -3,7 +3,10 @@
 import json
 import os
 import re
+import signal
+import subprocess
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from harness import HUNG_AFTER_SECONDS, tree
@@ -62,3 +65,18 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.005)
+
+
+@contextmanager
+def paused(texel, *command, **options):
+    """Holds a run still while its temporary file exists."""
+    with texel.start(*command, stderr=subprocess.PIPE, text=True, **options) as run:
+        wait_until(lambda: any(name.endswith(".tmp") for name in os.listdir(texel.folder)))
+        time.sleep(0.005)
+        run.send_signal(signal.SIGSTOP)
+        try:
+            assert run.poll() is None
+            yield run
+        finally:
+            run.send_signal(signal.SIGCONT)
+            run.said = run.communicate()[1]

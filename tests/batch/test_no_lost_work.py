@@ -6,33 +6,17 @@ import resource
 import signal
 import subprocess
 import time
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from batches import HALVE, leftovers, make_inputs, many_names, statuses, wait_until
+from batches import HALVE, leftovers, make_inputs, many_names, paused, statuses
 from harness import BINARY
 from outside import tool
 from pictures import Picture, load, noise, seeded
 
 LONG_JOB = "resize -j 1 -s 4000x4000 + resize -s 16x16"
-
-
-@contextmanager
-def paused(texel, *command, **options):
-    """Holds a run still while its temporary file exists."""
-    with texel.start(*command, stderr=subprocess.PIPE, text=True, **options) as run:
-        wait_until(lambda: any(name.endswith(".tmp") for name in os.listdir(texel.folder)))
-        time.sleep(0.005)
-        run.send_signal(signal.SIGSTOP)
-        try:
-            assert run.poll() is None
-            yield run
-        finally:
-            run.send_signal(signal.SIGCONT)
-            run.said = run.communicate()[1]
 
 
 def test_two_runs_in_place_change_each_file_once(texel, tmp_path):

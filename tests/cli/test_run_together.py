@@ -9,22 +9,24 @@ import subprocess
 import pytest
 from PIL import Image
 
-from batches import leftovers, make_inputs, visible, wait_until
+from batches import leftovers, make_inputs, paused, visible, wait_until
 from harness import words
 from pictures import load, pick, seeded
 
 pytestmark = pytest.mark.pipeline
 
-SLOW = "resize -s 3000x3000 + resize -s 8x8"
+SLOW = "resize -s 4000x4000 + resize -s 8x8"
 
 
-def test_a_slow_line_holds_up_only_the_reports(texel, tmp_path):
+def test_a_line_that_waits_holds_up_only_the_reports(texel, tmp_path):
     make_inputs(tmp_path, ["a.png", "b.png"])
-    (tmp_path / "jobs").write_text(f"{SLOW} a.png -o slow.png\ncopy b.png -o quick.png\n")
-    lines = texel("run -d cpu -j 2 --json jobs").stdout.splitlines()
-    assert [json.loads(line)["output"] for line in lines] == ["slow.png", "quick.png"]
-    written = {name: (tmp_path / f"{name}.png").stat().st_mtime_ns for name in ("slow", "quick")}
-    assert written["quick"] < written["slow"]
+    (tmp_path / "jobs").write_text("copy a.png -o held.png\ncopy b.png -o free.png\n")
+    with paused(texel, SLOW, "-j 1 a.png -o held.png"):
+        run = texel.start("run -q -j 2 --json jobs", stdout=subprocess.PIPE)
+        wait_until((tmp_path / "free.png").exists)
+        assert not (tmp_path / "held.png").exists()
+    lines = run.communicate()[0].splitlines()
+    assert [json.loads(line)["output"] for line in lines] == ["held.png", "free.png"]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -66,8 +68,8 @@ def test_an_interruption_leaves_nothing_half_done(texel, tmp_path):
     (tmp_path / "jobs").write_text("".join(f"{SLOW} a.png -o out{n}.png\n" for n in range(400)))
     run = texel.start(words("run -d cpu -j 3 jobs"), stderr=subprocess.PIPE)
     wait_until(lambda: (tmp_path / "out1.png").exists())
-    os.kill(run.pid, signal.SIGINT)
-    assert run.communicate()[1] == b"" and run.returncode == -signal.SIGINT
+    os.kill(run.pid, signal.SIGTERM)
+    assert run.communicate()[1] == b"" and run.returncode == -signal.SIGTERM
     assert not leftovers(tmp_path) and not (tmp_path / "out399.png").exists()
 
 
