@@ -23,3 +23,11 @@ bool tx_deflate_chunk(const struct tx_coding *coding, const uint8_t *samples, si
 
 /* Adds bytes to the end of a chunk. */
 bool tx_chunk_append(struct tx_chunk *chunk, const void *data, size_t size, struct tx_error *err);
+
+/* Makes the first `size` bytes of `samples` the chunk, and leaves its old buffer in their place. */
+static inline void tx_chunk_take(struct tx_chunk *chunk, struct tx_buffer *samples, size_t size)
+{
+    struct tx_buffer spare = chunk->bytes;
+    *chunk = (struct tx_chunk){.bytes = *samples, .size = size};
+    *samples = spare;
+}

@@ -31,19 +31,6 @@ static struct tx_packed_layout layout_of(const struct tx_trial *trial)
     };
 }
 
-static bool fetch(struct checker *self, const struct tx_trial *trial, const uint8_t *samples,
-                  size_t pitch, struct tx_error *err)
-{
-    struct tx_device *device = self->device;
-    size_t size = trial->row_size * trial->rows;
-    uint8_t *result;
-    return tx_buffer_reserve(&self->decoded, size, err) &&
-           device->reserve_result(device, size, &result, err) &&
-           device->copy(device, result, trial->row_size, samples, pitch, trial->row_size,
-                        trial->rows, err) &&
-           device->download(device, self->decoded.data, size, err);
-}
-
 static bool check_trial(struct checker *self, int number, struct tx_error *err)
 {
     enum { CHUNK_HEAD = 8, CHUNK_FRAME = 12 }; /* PNG's */
@@ -64,7 +51,9 @@ static bool check_trial(struct checker *self, int number, struct tx_error *err)
     memcpy(ticket.bytes, chunk->bytes.data, chunk->size);
     *ticket.blocks = (struct tx_packed_block){png * CHUNK_HEAD, chunk->size - png * CHUNK_FRAME};
     bool ok = tx_queue_decode(self->queue, &ticket, err) &&
-              fetch(self, &trial, ticket.samples, tx_decoded_pitch(&layout), err);
+              tx_buffer_reserve(&self->decoded, trial.row_size * trial.rows, err) &&
+              tx_fetch_from_card(self->device, self->decoded.data, ticket.samples,
+                                 tx_decoded_pitch(&layout), trial.row_size, trial.rows, err);
     tx_queue_leave(self->queue, &ticket);
     if (ok && (ticket.outcome != TX_DECODED ||
                memcmp(self->decoded.data, self->samples.data, trial.row_size * trial.rows) != 0))

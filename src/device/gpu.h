@@ -49,3 +49,13 @@ struct tx_card {
 };
 
 bool tx_card_open(int index, struct tx_card **card, struct tx_error *err);
+
+/* Brings rows that lie on the device's card to the host, packed. */
+static inline bool tx_fetch_from_card(struct tx_device *device, uint8_t *dst, const uint8_t *src,
+                                      size_t pitch, size_t row_size, int rows, struct tx_error *err)
+{
+    uint8_t *result;
+    return device->reserve_result(device, rows * row_size, &result, err) &&
+           device->copy(device, result, row_size, src, pitch, row_size, rows, err) &&
+           device->download(device, dst, rows * row_size, err);
+}

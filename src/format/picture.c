@@ -39,10 +39,3 @@ struct tx_row_encoder tx_row_encoder(const struct tx_image *image,
                                     .close = close_nothing},
                                    image};
 }
-
-void tx_chunk_take(struct tx_chunk *chunk, struct tx_buffer *samples, size_t size)
-{
-    struct tx_buffer spare = chunk->bytes;
-    *chunk = (struct tx_chunk){.bytes = *samples, .size = size};
-    *samples = spare;
-}

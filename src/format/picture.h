@@ -19,6 +19,3 @@ struct tx_row_encoder {
 /* It lies within the writer, so closing it frees nothing. `encode` ends with tx_chunk_take. */
 struct tx_row_encoder tx_row_encoder(const struct tx_image *image,
                                      typeof((struct tx_encoder){}.encode) encode);
-
-/* Swaps the chunk's bytes with `samples`, of which `size` are in use. */
-void tx_chunk_take(struct tx_chunk *chunk, struct tx_buffer *samples, size_t size);

@@ -94,13 +94,10 @@ static bool show_rows(const struct tx_resident *self, struct tx_device *device,
     for (struct tx_rect band = {.width = image->width}; band.y < image->height;
          band.y += band.height, size = TX_MIN(4 * size, MOST_WATCHED_SIZE)) {
         band.height = (int)TX_CLAMP(size / row_size, 1, (size_t)(image->height - band.y));
-        uint8_t *result;
         if (!tx_buffer_reserve(rows, band.height * row_size, err) ||
-            !device->reserve_result(device, band.height * row_size, &result, err) ||
-            !device->copy(device, result, row_size,
-                          self->supply.on_card + band.y * self->supply.pitch, self->supply.pitch,
-                          row_size, band.height, err) ||
-            !device->download(device, rows->data, band.height * row_size, err))
+            !tx_fetch_from_card(device, rows->data,
+                                self->supply.on_card + band.y * self->supply.pitch,
+                                self->supply.pitch, row_size, band.height, err))
             return false;
         if (!watcher->see(watcher, band, rows->data, row_size))
             break;

@@ -8,13 +8,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from packed_files import chunk
+
 ROWS = b"\0\1\2\3\0\4\5\6"
 STREAM = zlib.compress(ROWS)
 SAMPLES = [[1, 2, 3], [4, 5, 6]]
-
-
-def chunk(kind, data=b""):
-    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
 
 def png(*chunks, size=(3, 2), colour_type=0, interlace=0):

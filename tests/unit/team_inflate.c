@@ -27,11 +27,8 @@ static bool inflate_on_gpu(struct stream stream, uint32_t skip, uint8_t *output)
     memcpy(ticket.bytes + skip, stream.bytes, stream.size);
     *ticket.blocks = (struct tx_packed_block){skip, (uint32_t)stream.size};
     EXPECT(tx_queue_decode(queue, &ticket, &err));
-    uint8_t *result;
     size_t size = stream.output_size;
-    EXPECT(device->reserve_result(device, size, &result, &err) &&
-           device->copy(device, result, size, ticket.samples, size, size, 1, &err) &&
-           device->download(device, output, size, &err));
+    EXPECT(tx_fetch_from_card(device, output, ticket.samples, size, size, 1, &err));
     tx_queue_leave(queue, &ticket);
     return ticket.outcome == TX_DECODED;
 }

@@ -21,12 +21,8 @@ struct array_writer {
 static bool encode(const struct tx_encoder *encoder, struct tx_rect rect, struct tx_buffer *samples,
                    struct tx_chunk *chunk, struct tx_error *)
 {
-    struct tx_buffer spare = chunk->bytes;
-    *chunk = (struct tx_chunk){
-        .bytes = *samples,
-        .size = rect.height * tx_image_row_size(((const struct array_encoder *)encoder)->image),
-    };
-    *samples = spare;
+    const struct tx_image *image = ((const struct array_encoder *)encoder)->image;
+    tx_chunk_take(chunk, samples, rect.height * tx_image_row_size(image));
     return true;
 }
 

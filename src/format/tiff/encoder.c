@@ -98,10 +98,7 @@ static bool compress(const struct tx_tiff_encoder *encoder, struct tx_buffer *ro
     if (encoder->compression != COMPRESSION_NONE)
         return compress_with_libtiff(encoder, rows->data, row_size, count, chunk, err);
 
-    struct tx_buffer spare = chunk->bytes;
-    chunk->bytes = *rows;
-    chunk->size = count * row_size;
-    *rows = spare;
+    tx_chunk_take(chunk, rows, count * row_size);
     return true;
 }
 
